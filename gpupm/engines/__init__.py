@@ -1,0 +1,1 @@
+"""Bytes of frames and regions in, integer sums out, on the CPU or a GPU."""

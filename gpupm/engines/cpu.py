@@ -1,0 +1,72 @@
+"""The CPU engine: decode a frame, run the fused kernel on it while it is in the cache, repeat."""
+
+from collections.abc import Iterable
+from functools import lru_cache
+
+import numpy as np
+
+from .cpu_kernel import RUN, frame_sums, work_buffers
+from .decode import Frame, decode
+from .sums import CLASS_WIDTH, Regions, Sums
+
+
+def measure(
+    frames: Iterable[Frame], count: int, regions: Regions, totals: np.ndarray | None = None
+) -> Sums:
+    """The sums of `count` frames; those of an unreadable frame are zero.
+
+    `totals`, (2, height, width) of uint32, gains each frame's sobel and dark maps.
+    """
+    sums = Sums.zeros(count, regions)
+    width, height = regions.size
+    plan, work = layout(regions), work_buffers(regions.crop.shape[1])
+    buffer = np.empty(3 * width * height, np.uint8)
+    classes = np.zeros((1, regions.classes, CLASS_WIDTH), np.int64)
+    totals = np.zeros((0, 0, 0), np.uint32) if totals is None else totals
+    for i, frame in enumerate(frames):
+        pixels = decode(frame, regions.size, buffer)
+        if pixels is None:
+            continue
+        rows = np.require(pixels, requirements=["C", "W"]).reshape(height, -1)
+        out = (sums.histogram[i], sums.sky[i], sums.rois[i], sums.tiles[i], classes[0])
+        frame_sums(rows, plan, work, out, totals)
+        sums.masks[i] = regions.masks_from_classes(classes)[0]
+        classes.fill(0)
+    return sums
+
+
+@lru_cache(maxsize=8)
+def layout(regions: Regions) -> tuple:
+    """The regions, row by row, as the kernel reads them.
+
+    `pixels` lists (x, class) of the sensitive pixels, by row and then class. `runs` lists (class,
+    last position in its row's list). A line of `rows` holds the span of the sky, the span of the
+    sensitive pixels, and where that row begins in `pixels` and in `runs`.
+    """
+    height = regions.crop.shape[0]
+    y, x = np.nonzero(regions.labels)
+    group = y.astype(np.int32) * 256 + regions.labels[y, x]
+    order = np.argsort(group, kind="stable")
+    x, group = x[order], group[order]
+    first_pixel = np.searchsorted(y, np.arange(height + 1))
+    position = np.arange(len(y)) - first_pixel[y]
+    last = np.flatnonzero((np.diff(group, append=-1) != 0) | (position % RUN == RUN - 1))
+    rows = np.zeros((height + 1, 6), np.int64)
+    rows[:-1, 0:2], rows[:-1, 2:4] = _spans(regions.sky), _spans(regions.labels > 0)
+    rows[:, 4], rows[:, 5] = first_pixel, np.searchsorted(y[last], np.arange(height + 1))
+    return (
+        regions.crop.left,
+        regions.crop.top,
+        np.where(regions.sky, 255, 0).astype(np.uint8, order="C"),
+        np.array(regions.rois, np.int64).reshape(-1, 4),
+        *regions.tile_edges,
+        rows,
+        np.column_stack([x, group % 256]).astype(np.uint16),
+        np.column_stack([group[last] % 256, position[last]]).astype(np.uint16),
+    )
+
+
+def _spans(mask: np.ndarray) -> np.ndarray:
+    """Each row's first true column and one past its last; (0, 0) for an empty row."""
+    spans = np.column_stack([mask.argmax(axis=1), mask.shape[1] - mask[:, ::-1].argmax(axis=1)])
+    return spans * mask.any(axis=1, keepdims=True)

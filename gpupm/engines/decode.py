@@ -1,0 +1,111 @@
+"""The check that comes before any decoding, and the CPU decoder."""
+
+import io
+import re
+import struct
+from typing import NamedTuple
+
+import numpy as np
+import simplejpeg
+from PIL import ExifTags, Image, ImageOps
+
+MAX_PIXELS = 80_000_000  # an 8K frame has 33 million
+MAX_SIDE = 32_768  # a row's 32-bit sums cannot overflow below this
+FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "BMP", "GIF")
+_PILLOW_ERRORS = (
+    OSError,
+    ValueError,
+    SyntaxError,
+    EOFError,
+    struct.error,
+    Image.DecompressionBombError,
+)
+
+# A frame as an engine takes it: a file's bytes, RGB pixels, or None if it could not be read.
+Frame = bytes | np.ndarray | None
+
+
+class Header(NamedTuple):
+    size: tuple[int, int]  # width and height, as stored
+    plain_jpeg: bool  # upright, and grey or three-channel: any JPEG decoder gives the frame
+
+
+def inspect(data: bytes) -> Header | None:
+    """A file's header, or None if it is no image, is cut short, or is past the limits."""
+    try:
+        if data.startswith(b"\xff\xd8"):
+            header = _inspect_jpeg(data)
+        else:
+            header = Header(Image.open(io.BytesIO(data), formats=FORMATS).size, False)
+    except _PILLOW_ERRORS:
+        return None
+    width, height = header.size
+    return header if 0 < width * height <= MAX_PIXELS and max(header.size) <= MAX_SIDE else None
+
+
+def _inspect_jpeg(data: bytes) -> Header:
+    # Walk the segments up to the first scan, since a thumbnail has an end marker of its own.
+    position, marker, size, channels, exif = 2, 0, (0, 0), 0, Image.Exif()
+    while marker != 0xDA:
+        position = data.index(b"\xff", position)
+        marker, length = struct.unpack_from(">BH", data, position + 1)
+        if marker in (0x00, 0xFF):  # fill bytes between segments
+            position += 1
+            continue
+        if marker in (0xC0, 0xC1, 0xC2, 0xC9, 0xCA):
+            height, width, channels = struct.unpack_from(">HHB", data, position + 5)
+            size = (width, height)
+        elif marker == 0xE1 and data.startswith(b"Exif", position + 4):
+            exif = Image.open(io.BytesIO(data), formats=FORMATS).getexif()
+        position += 2 + length
+    data.rindex(b"\xff\xd9", position)  # ValueError: the file is cut short
+    upright = exif.get(ExifTags.Base.Orientation, 1) not in range(2, 9)
+    return Header(size, upright and channels in (1, 3))
+
+
+def decode(
+    frame: Frame, size: tuple[int, int] | None = None, buffer: np.ndarray | None = None
+) -> np.ndarray | None:
+    """Upright 8-bit RGB, resized to `size` if that is given; None if the frame is unreadable.
+
+    A JPEG that fits is decoded into `buffer`, which the next call overwrites.
+    """
+    pixels = _decode_bytes(frame, buffer) if isinstance(frame, bytes) else frame
+    if pixels is None or size is None or pixels.shape[1::-1] == size:
+        return pixels
+    return np.array(Image.fromarray(pixels).resize(size, Image.Resampling.BICUBIC))
+
+
+def _decode_bytes(data: bytes, buffer: np.ndarray | None) -> np.ndarray | None:
+    header = inspect(data)
+    if header is None:
+        return None
+    if data.startswith(b"\xff\xd8"):
+        # Pillow decodes damaged JPEGs silently, so even those that it must turn go through here.
+        if buffer is not None and buffer.size < 3 * header.size[0] * header.size[1]:
+            buffer = None
+        try:
+            pixels = simplejpeg.decode_jpeg(data, buffer=buffer)
+            if header.plain_jpeg:
+                return pixels
+        except ValueError as complaint:
+            if _is_damage(str(complaint), data):
+                return None
+    try:
+        image = ImageOps.exif_transpose(Image.open(io.BytesIO(data), formats=FORMATS))
+        if image.mode.startswith("I;16"):  # convert() would clip these, not scale them
+            image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
+        return np.array(image if image.mode == "RGB" else image.convert("RGB"))
+    except _PILLOW_ERRORS:
+        return None
+
+
+def _is_damage(complaint: str, data: bytes) -> bool:
+    """Whether libjpeg's complaint means lost pixels, and not padding or an odd header."""
+    if spare := re.search(r"(\d+) extraneous bytes before marker 0x(..)", complaint):
+        if spare[2] != "d9":
+            return "d0" <= spare[2] <= "d7"  # a restart marker: inside the scan
+        # A damaged scan also ends early, but what it leaves over is data, not filler.
+        end, count = data.rindex(b"\xff\xd9"), int(spare[1])
+        return count > 8 and len(set(data[end - count : end])) > 2
+    return "Corrupt JPEG" in complaint or "Premature end" in complaint

@@ -1,0 +1,87 @@
+"""The CUDA kernel's source, its view of the regions, and its launch over a batch."""
+
+from collections.abc import Sequence
+from importlib import resources
+from itertools import pairwise, product
+from typing import Any
+
+import numpy as np
+
+from . import sums as spec
+from .sums import TILE_COLUMNS, TILE_ROWS, Box, Regions, Sums
+
+# A 1080p tile is 80 by up to 68 pixels, so two patches cover it, and a row with its halo fills
+# three warps. Such a patch needs 30 KB of shared memory.
+PATCH_WIDTH, PATCH_HEIGHT = 82, 34
+THREADS = 256
+
+
+def source() -> str:
+    constants = {
+        "PATCH_WIDTH": PATCH_WIDTH,
+        "PATCH_HEIGHT": PATCH_HEIGHT,
+        "HALO": spec.DARK_RADIUS,
+        "TILES": TILE_ROWS * TILE_COLUMNS,
+        "GRADIENT_ONE": spec.GRADIENT_ONE,
+        "WEIGHT_BITS": spec.WEIGHT_BITS,
+        "BLUR_SHIFT": spec.BLUR_SHIFT,
+        "NARROW": f"{{{str(spec.NARROW)[1:-1]}}}",
+        "WIDE": f"{{{str(spec.WIDE)[1:-1]}}}",
+    }
+    defines = "".join(f"#define {name} {value}\n" for name, value in constants.items())
+    return defines + resources.files(__package__).joinpath("kernel.cu").read_text()
+
+
+def patches(regions: Regions) -> np.ndarray:
+    """kernel.cu's Patch for each block: every tile, cut evenly into pieces that fit."""
+
+    def pieces(edges: np.ndarray, most: int) -> list[tuple[int, int, int]]:
+        return [
+            (tile, start + i * (stop - start) // count, start + (i + 1) * (stop - start) // count)
+            for tile, (start, stop) in enumerate(pairwise(edges.tolist()))
+            for count in [-((start - stop) // most)]
+            for i in range(count)
+        ]
+
+    rows, columns = regions.tile_edges
+    table = []
+    for (i, top, bottom), (j, left, right) in product(
+        pieces(rows, PATCH_HEIGHT), pieces(columns, PATCH_WIDTH)
+    ):
+        inside = Box(left, top, right, bottom).slices
+        has = (regions.sky[inside].any(), regions.labels[inside].any())
+        table.append((left, top, right - left, bottom - top, i * TILE_COLUMNS + j, *has))
+    return np.array(table, np.int32)
+
+
+class Launcher:
+    """One scene's regions, on the device. `cp` is CuPy, and `kernel` its RawKernel of source()."""
+
+    def __init__(self, cp: Any, kernel: Any, regions: Regions) -> None:
+        self.cp, self.kernel, self.regions = cp, kernel, regions
+        boxes = np.array([regions.crop, *regions.rois], np.int32)
+        arrays = (patches(regions), boxes, regions.sky.astype(np.uint8), regions.labels)
+        self.layout = [cp.asarray(np.ascontiguousarray(array)) for array in arrays]
+
+    def __call__(self, images: Sequence[Any], totals: np.ndarray | None = None) -> Sums:
+        """The sums of RGB device arrays of the scene's size. Their rows may be padded."""
+        cp, regions, count = self.cp, self.regions, len(images)
+        widths = (256, 3, 5 * TILE_ROWS * TILE_COLUMNS, 3 * len(regions.rois), 3 * regions.classes)
+        frames = cp.asarray(np.array([(i.data.ptr, i.strides[0]) for i in images], np.uint64))
+        rows = cp.zeros((count, sum(widths)), np.int64)
+        histograms = cp.zeros((count, regions.classes, 256), np.uint32)
+        maps = cp.zeros(1 if totals is None else totals.shape, np.uint32)
+        scalars = map(np.int32, (len(regions.rois), regions.classes, totals is not None))
+        arguments = (frames, *self.layout, rows, histograms, maps, *scalars)
+        self.kernel((len(self.layout[0]), count), (THREADS,), arguments)
+        classes = rows[:, -widths[-1] :].reshape(count, regions.classes, 3)
+        masks = regions.masks_from_classes(cp.concatenate([classes, histograms], axis=2), cp)
+        # These copies wait for the stream. Nothing but sums leaves the device.
+        host = cp.asnumpy(rows[:, : -widths[-1]])
+        histogram, sky, tiles, rois = np.split(host, np.cumsum(widths[:3]), axis=1)
+        rois = rois.reshape(count, len(regions.rois), 3)
+        tiles = tiles.reshape(count, TILE_ROWS, TILE_COLUMNS, 5)
+        sums = Sums(histogram, sky, rois, tiles, cp.asnumpy(masks))
+        if totals is not None:  # last, so that a batch that ran out of memory has added nothing
+            totals += cp.asnumpy(maps)
+        return sums
