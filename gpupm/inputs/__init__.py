@@ -1,0 +1,1 @@
+"""The job file, frames with their times, and readings, all in UTC."""

@@ -1,0 +1,216 @@
+"""Frames, times and weather as a caller hands them to a saved model."""
+
+import os
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
+from datetime import datetime
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from PIL import Image
+
+from ..errors import InputError
+from . import archives
+from .clocks import to_utc, zone
+from .dates import parse_stamps
+from .frames import Site, frame_times, list_frames
+from .tables.reader import Readings, Tables, table_spec
+
+IN_MEMORY = -4  # an Entry.method
+
+
+def given_frames(images: Any, times: Any, site: Site) -> tuple[pd.DataFrame, list[str]]:
+    """A row for each frame in the order given, with archives.Entry, `time`, and any `pixels`."""
+    single = isinstance(images, str | os.PathLike | Image.Image) or getattr(images, "ndim", 0) in (
+        2,
+        3,
+    )
+    rows: list[tuple] = []
+    notes: list[str] = []
+    for item in [images] if single else images:
+        if not isinstance(item, str | os.PathLike):
+            rows.append((*archives.Entry("", "", 0, 0, IN_MEMORY), pd.NaT, _rgb(item)))
+        elif os.path.isfile(path := os.fspath(item)) and not archives.is_archive(path):
+            rows.append(
+                (
+                    *archives.Entry(
+                        archives.printable(path), os.path.abspath(path), os.path.getsize(path), 0
+                    ),
+                    None,
+                    None,
+                )
+            )
+        else:
+            found, more = list_frames([path], site)
+            if found.empty:
+                raise InputError(" ".join([f"{path} holds no image files.", *more]))
+            if os.path.isdir(path):
+                found["file"] = archives.printable(os.path.join(path, "")) + found["file"]
+            rows += found.assign(pixels=None).itertuples(index=False, name=None)
+            notes += more
+    unnamed = [i for i, row in enumerate(rows) if row[-2] is None]
+    frames = pd.DataFrame(rows, columns=[*archives.Entry._fields, "time", "pixels"]).astype(
+        {"file": "str"}
+    )
+    if times is not None:
+        times = [times] if isinstance(times, str | datetime | np.datetime64) else list(times)
+        if len(times) != len(frames):
+            raise InputError(
+                f"There are {len(frames)} frames and {len(times)} times. Give one for each."
+            )
+        frames["time"] = given_times(times, site.timezone)
+    else:
+        frames["time"] = pd.to_datetime(frames["time"], utc=True).dt.as_unit("us")
+        if unnamed:
+            frames.loc[unnamed, "time"] = frame_times(
+                frames.iloc[unnamed], site.timezone, site.time_format
+            )
+    if frames["time"].isna().any():
+        notes.append("A frame with no time gets no estimate. Give it one with --time, or `times`.")
+    return frames, notes
+
+
+def _rgb(item: Any) -> np.ndarray:
+    pixels = np.asarray(item.convert("RGB") if isinstance(item, Image.Image) else item)
+    pixels = np.dstack([pixels] * 3) if pixels.ndim == 2 else pixels
+    if (
+        pixels.dtype != np.uint8
+        or pixels.ndim != 3
+        or pixels.shape[2] not in (3, 4)
+        or not pixels.size
+    ):
+        raise InputError(
+            f"A frame must be a path, or uint8 RGB of shape (height, width, 3), not {pixels.dtype} "
+            f"of shape {pixels.shape}."
+        )
+    return pixels[..., :3]
+
+
+def given_times(times: list[Any], timezone: str) -> pd.Series:
+    """In UTC. A time that names no zone is on the camera's clock."""
+    moments = []
+    for time in times:
+        if isinstance(time, str):
+            try:
+                time = datetime.fromisoformat(time) if ":" in time else _spelt(time)
+            except ValueError:
+                time = _spelt(time)
+        if not (isinstance(time, datetime | np.datetime64) or time is None):
+            raise InputError(f"{time!r} is not a time. Write it like 2024-05-31T13:00Z.")
+        moment = pd.Timestamp(time)
+        moments.append(
+            moment if moment.tzinfo else moment.tz_localize(zone(timezone), "NaT", "NaT")
+        )
+    return pd.Series(pd.to_datetime(moments, utc=True)).dt.as_unit("us")
+
+
+def _spelt(text: str) -> datetime | str:
+    with suppress(InputError):
+        day, seconds, offset = parse_stamps([text.strip()]).iloc[0]
+        if pd.notna(day) and pd.notna(seconds):
+            wall = day + pd.Timedelta(seconds=seconds)
+            return (
+                wall
+                if pd.isna(offset)
+                else (wall - pd.Timedelta(seconds=offset)).tz_localize("UTC")
+            )
+    return text
+
+
+def given_table(table: pd.DataFrame, timezone: str) -> Readings:
+    """read_table's result, or a DataFrame in our names and units, indexed by time."""
+    table = table.set_index("time") if "time" in table else table
+    if not isinstance(table.index, pd.DatetimeIndex):
+        raise InputError(
+            "A table needs times as its index or its `time` column. gpupm.read_table gives one."
+        )
+    starts = table.index.to_series()
+    starts = starts.dt.tz_convert("UTC") if table.index.tz else to_utc(starts, zone(timezone))
+    values = (
+        table.select_dtypes("number").astype(float).set_axis(pd.DatetimeIndex(starts).as_unit("us"))
+    )
+    ends = (
+        pd.DatetimeIndex(table["end"]) if "end" in table else values.index + pd.Timedelta(hours=1)
+    )
+    values.insert(0, "end", ends.as_unit("us"))
+    return Readings(
+        values[values.index.notna()].sort_index(),
+        table.attrs.get("averaged", False),
+        "",
+        None,
+        {},
+        (),
+        (),
+    )
+
+
+def given_weather(
+    weather: Any,
+    times: pd.Series,
+    site: Site,
+    remembered: list[tuple[dict[str, Any], list[str]]],
+    overrides: Mapping[str, Any],
+) -> tuple[Readings, ...]:
+    """From files, DataFrames, or a mapping such as {"humidity": 60}, of scalars or arrays."""
+    tables = []
+    for item in weather if isinstance(weather, list | tuple) else [weather] * (weather is not None):
+        if isinstance(item, Mapping):
+            item = pd.DataFrame(
+                {name: np.broadcast_to(value, len(times)) for name, value in item.items()},
+                pd.DatetimeIndex(times),
+            )
+        if isinstance(item, pd.DataFrame):
+            tables.append(given_table(item, site.timezone))
+        else:
+            tables += _read_as_remembered(item, site, remembered or [({}, [])], overrides)
+    return tuple(tables)
+
+
+def _read_as_remembered(
+    path: Any,
+    site: Site,
+    remembered: list[tuple[dict[str, Any], list[str]]],
+    overrides: Mapping[str, Any],
+) -> list[Readings]:
+    """The job's tables may differ in clock and columns. A file is read with the options of each
+    one whose variables it has; failing that, with the first one's clock alone."""
+
+    def read(options: dict[str, Any]) -> Readings:
+        return Tables().read(
+            table_spec(path, options | dict(overrides)), "weather", (site.latitude, site.longitude)
+        )
+
+    found, units = (
+        [],
+        {
+            name: unit
+            for options, _ in remembered
+            for name, unit in options.get("units", {}).items()
+        },
+    )
+    for options, variables in remembered:
+        with suppress(InputError):
+            readings = read(
+                options
+                | {
+                    "units": {
+                        n: u
+                        for n, u in units.items()
+                        if n in ("temperature", "wind_speed", "humidity")
+                        or n in options.get("columns", {})
+                    }
+                }
+            )
+            if shared := [name for name in variables if name in readings.table]:
+                found.append(replace(readings, table=readings.table[["end", *shared]]))
+    first = remembered[0][0]
+    clock: dict[str, Any] = {
+        key: first[key] for key in ("timezone", "stamp", "dayfirst", "station") if key in first
+    }
+    if not found:
+        return [read(clock)]
+    with suppress(InputError):  # what the job never had, such as humidity, still tells of fog
+        found.append(read(clock))
+    return found

@@ -1,0 +1,177 @@
+"""Reading a job file: YAML, a CSV of cameras, defaults, variables and relative paths."""
+
+import os
+import re
+from pathlib import Path
+from typing import Any, TypeVar
+
+import yaml
+from pydantic import ValidationError
+
+from ..errors import InputError
+from .paths import encoding_of, is_url
+from .settings import Camera, Computing, Job, Section, Table
+from .tables.cells import read_sheets
+
+MAX_JOB_BYTES = 16 * 2**20
+S = TypeVar("S", bound=Section)
+
+
+class _Loader(yaml.SafeLoader):
+    """Keeps scalars as text. YAML would read AMOS camera 00017603 as an octal number."""
+
+    yaml_implicit_resolvers = {  # noqa: RUF012 (PyYAML's own attribute)
+        first: [(tag, rule) for tag, rule in rules if tag.endswith(("null", "merge"))]
+        for first, rules in yaml.SafeLoader.yaml_implicit_resolvers.items()
+    }
+
+    def compose_mapping_node(self, anchor: Any) -> yaml.MappingNode:
+        node, seen = super().compose_mapping_node(anchor), set()
+        for key, _ in node.value:
+            if (name := str(key.value).lower()) in seen:
+                raise yaml.MarkedYAMLError(
+                    problem=f"`{name}` is given twice", problem_mark=key.start_mark
+                )
+            seen.add(name)
+        return node
+
+
+def validate(section: type[S], data: Any, where: str) -> S:
+    """Build a section, or say which key is wrong and why."""
+    try:
+        return section.model_validate(data)
+    except ValidationError as errors:
+        error = errors.errors()[0]
+    key = "".join(f"[{p}]" if isinstance(p, int) else f".{p}" for p in error["loc"]).lstrip(".")
+    problem = error["msg"].removeprefix("Value error, ").rstrip(".")
+    if error["type"] == "missing":
+        problem = "this is required. Add it"
+    elif error["type"] in ("model_type", "dict_type"):
+        problem = "expected `key: value` lines here"
+    elif error["type"] != "value_error" and isinstance(error["input"], str):
+        problem += f", not '{error['input'][:80]}'"
+    raise InputError(": ".join(filter(None, (where, key, problem))) + "." * (problem[-1] != "?"))
+
+
+def load_job(
+    path: str | os.PathLike, output: str | os.PathLike | None = None, **compute: Any
+) -> Job:
+    """The job, with every path absolute. `output` and `compute` override the file's."""
+    path = Path(path)
+    data = _lowered(_read_yaml(path))
+    if isinstance(data, dict):
+        if output is not None:
+            data["output"] = os.path.abspath(output)
+        cameras = data.get("cameras")
+        if isinstance(cameras, str):
+            cameras = _read_cameras(_resolve(cameras, path, "cameras"))
+        if cameras is not None:
+            cameras = cameras if isinstance(cameras, list) else [cameras]
+            data["cameras"] = [_merged(data.get("defaults") or {}, camera) for camera in cameras]
+    job = validate(Job, data, str(path))
+    settings = job.compute.model_dump()
+    if job.compute.scheduler and not re.search(
+        r":\d+$|://", _expand(job.compute.scheduler, path, "scheduler")
+    ):
+        settings["scheduler"] = _resolve(job.compute.scheduler, path, "scheduler")
+    elif job.compute.scheduler:
+        settings["scheduler"] = _expand(job.compute.scheduler, path, "scheduler")
+    settings |= {key: value for key, value in compute.items() if value is not None}
+    if is_url(job.output):
+        raise InputError(f"{path}: output: give a folder on a mounted disk, not a URL.")
+    return job.model_copy(
+        update={
+            "output": job.output if output else _resolve(job.output, path, "output"),
+            "sample": job.sample and _resolve(job.sample, path, "sample"),
+            "cameras": tuple(_with_paths(camera, path) for camera in job.cameras),
+            "compute": validate(Computing, settings, "option"),
+        }
+    )
+
+
+def _read_yaml(path: Path) -> Any:
+    try:
+        if path.stat().st_size > MAX_JOB_BYTES:
+            raise InputError(f"{path} is over {MAX_JOB_BYTES >> 20} MB. Is it a job file?")
+        data = path.read_bytes()
+        return yaml.load(data.decode(encoding_of(data), "replace").expandtabs(2), _Loader)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}. Give the path of a job file.") from None
+    except yaml.MarkedYAMLError as error:
+        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
+        raise InputError(
+            f"{path}{line}: {error.problem}. Check the indentation, and put single quotes around "
+            "a value that holds : # % { or \\."
+        ) from None
+    except (yaml.YAMLError, RecursionError):
+        raise InputError(f"{path} is not a YAML job file. `gpupm init` prints one.") from None
+
+
+def _read_cameras(path: str) -> list[dict[str, Any]]:
+    """One camera a row. A column such as `pm25.station` is a key inside a section."""
+    cameras = []
+    for sheet in read_sheets(Table(path=(path,)), lambda row: "name" in map(str.lower, row)):
+        for row in sheet.body.astype(object).itertuples(index=False):
+            camera: dict[str, Any] = {}
+            for column, cell in zip(sheet.header, row, strict=True):
+                for key in reversed(column.split(".")):
+                    cell = cell and {key: cell}
+                camera = _merged(camera, cell or {})
+            if camera:
+                cameras.append(camera)
+    return cameras
+
+
+def _lowered(data: Any) -> Any:
+    return {str(k).strip().lower(): v for k, v in data.items()} if isinstance(data, dict) else data
+
+
+def _merged(base: Any, over: Any, depth: int = 3) -> Any:
+    if not isinstance(base, dict) or not depth:
+        return over
+    if isinstance(over, str) and "path" in base:
+        over = {"path": over}
+    if not isinstance(over, dict):
+        return over
+    base = _lowered(base)
+    return base | {k: _merged(base.get(k), v, depth - 1) for k, v in _lowered(over).items()}
+
+
+def _expand(text: str, job: Path, key: str, name: str = "{name}") -> str:
+    def value(match: re.Match) -> str:
+        if match[1] is None:
+            return name
+        if not os.environ.get(match[1]):
+            raise InputError(
+                f"{job}: {key}: ${{{match[1]}}} is not set. Set it, or write the path."
+            )
+        # A variable is set in the shell, so a relative path in it starts where the shell is.
+        found = os.environ[match[1]]
+        return os.path.abspath(found) if match.start() == 0 and os.path.exists(found) else found
+
+    return re.sub(r"\$\{(\w+)\}|\{name\}", value, os.path.expanduser(text))
+
+
+def _resolve(text: str, job: Path, key: str, name: str = "{name}") -> str:
+    text = _expand(text, job, key, name)
+    return text if is_url(text) else os.path.abspath(job.parent / text.replace("\\", os.sep))
+
+
+def _with_paths(camera: Camera, job: Path) -> Camera:
+    def paths(texts: tuple[str, ...], key: str) -> tuple[str, ...]:
+        return tuple(_resolve(text, job, key, camera.name) for text in texts)
+
+    def table(spec: Table, key: str) -> Table:
+        return spec.model_copy(update={"path": paths(spec.path, f"{key}.path")})
+
+    sky = camera.sky
+    if sky:
+        sky = sky.lower() if sky.lower() in ("otsu", "none") else paths((sky,), "sky")[0]
+    return camera.model_copy(
+        update={
+            "images": paths(camera.images, "images"),
+            "pm25": camera.pm25 and table(camera.pm25, "pm25"),
+            "weather": tuple(table(spec, "weather") for spec in camera.weather),
+            "sky": sky,
+        }
+    )

@@ -1,0 +1,52 @@
+"""Giving each frame its reading and its weather, in UTC."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+
+from .clocks import microseconds
+from .tables.reader import Readings
+
+WEATHER_REACH = 90 * 60 * 10**6  # microseconds. Our choice: the papers do not say.
+
+
+def join_readings(times: pd.Series, table: pd.DataFrame | None) -> pd.DataFrame:
+    """`pm25`, `reading_start` and `reading_end` of the [start, end) that holds each time."""
+    now, never = microseconds(times), np.iinfo(np.int64).min  # NaT
+    pm25, start, end = np.full(len(now), np.nan), np.full(len(now), never), np.full(len(now), never)
+    if table is not None and len(valid := table.dropna(subset="pm25")):
+        starts, ends = microseconds(valid.index), microseconds(valid["end"])
+        row = np.searchsorted(starts, now, side="right") - 1
+        inside = (row >= 0) & (now < ends[row])
+        row = row[inside]
+        pm25[inside], start[inside], end[inside] = valid["pm25"].iloc[row], starts[row], ends[row]
+    bounds = {"reading_start": start, "reading_end": end}
+    columns = {name: pd.DatetimeIndex(t.view("M8[us]"), tz="UTC") for name, t in bounds.items()}
+    return pd.DataFrame({"pm25": pm25, **columns}, times.index)
+
+
+def join_weather(times: pd.Series, tables: Iterable[Readings]) -> pd.DataFrame:
+    """Each variable's nearest valid observation within 90 minutes. Earlier tables come first."""
+    joined = pd.DataFrame(index=times.index)
+    for readings in tables:
+        for name in readings.table.columns.drop(["end", "pm25"], errors="ignore"):
+            values = _nearest(times, readings.table[["end", name]].dropna(), readings.averaged)
+            joined[name] = joined[name].fillna(values) if name in joined else values
+    return joined
+
+
+def _nearest(times: pd.Series, valid: pd.DataFrame, averaged: bool) -> pd.Series:
+    if valid.empty:
+        return pd.Series(np.nan, times.index)
+    start, end = microseconds(valid.index), microseconds(valid["end"])
+    # A mean stands for its whole interval, and so does a daily value; an observation for an
+    # instant.
+    last = np.where(averaged | (end - start > 6 * 3600e6), end - 1, start)
+    now = np.where(times.isna(), 0, microseconds(times))
+    after = np.searchsorted(start, now, side="right")
+    rows = np.stack([after - 1, after]).clip(0, len(start) - 1)
+    gaps = np.maximum(np.maximum(start[rows] - now, now - last[rows]), 0)
+    row = np.take_along_axis(rows, gaps.argmin(axis=0)[None], 0)[0]
+    near = (gaps.min(axis=0) <= WEATHER_REACH) & times.notna()
+    return pd.Series(valid.iloc[:, 1].to_numpy()[row], times.index).where(near)
