@@ -1,0 +1,1 @@
+"""Where work runs (Dask), and how its files reach the disk whole."""

@@ -1,0 +1,92 @@
+"""Files that appear whole or not at all."""
+
+import os
+import shutil
+import uuid
+import zipfile
+import zlib
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from filelock import FileLock, Timeout
+
+from ..errors import InputError
+
+MAX_ARRAY_BYTES = 2**30
+# What NumPy and zipfile raise on a file that is not what was saved.
+DAMAGED = (
+    OSError,
+    EOFError,
+    KeyError,
+    IndexError,
+    TypeError,
+    ValueError,
+    RuntimeError,
+    MemoryError,
+)
+DAMAGED += (zipfile.BadZipFile, zlib.error)  # type: ignore[assignment]
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A file to write, which takes the place of `path` only if the block ends well."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{uuid.uuid4().hex}.draft")
+    try:
+        yield draft
+        os.replace(draft, path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def staging(folder: Path) -> Iterator[Path]:
+    """A folder to write in. Its files move to `folder` together, once all are on the disk."""
+    stage = folder / ".staging"
+    shutil.rmtree(stage, ignore_errors=True)
+    stage.mkdir(parents=True)
+    try:
+        yield stage
+        files = [path for path in stage.rglob("*") if path.is_file()]
+        for path in files:
+            with path.open("rb+") as stream:
+                os.fsync(stream.fileno())
+            (folder / path.relative_to(stage)).parent.mkdir(exist_ok=True)
+        for path in files:
+            os.replace(path, folder / path.relative_to(stage))
+    finally:
+        shutil.rmtree(stage, ignore_errors=True)
+
+
+@contextmanager
+def exclusive(target: Path, lock: Path, wait_s: float = 0) -> Iterator[None]:
+    """Refuse a second writer of `target`. The system frees the lock if this process dies."""
+    try:
+        lock.parent.mkdir(parents=True, exist_ok=True)
+        held = FileLock(lock, timeout=wait_s).acquire()
+    except Timeout:
+        raise InputError(
+            f"Another run is writing to {target}. Wait for it, or choose another output."
+        ) from None
+    except (PermissionError, FileExistsError, NotADirectoryError) as error:
+        raise InputError(
+            f"output: cannot write to {target}: {error.strerror}. Choose another."
+        ) from None
+    with held:
+        yield
+
+
+def save_arrays(path: Path, arrays: Mapping[str, Any]) -> None:
+    with replacing(path) as draft, draft.open("wb") as stream:
+        np.savez_compressed(stream, allow_pickle=False, **arrays)
+
+
+def load_arrays(path: Path) -> dict[str, np.ndarray]:
+    """Raises one of DAMAGED if the file is not an intact .npz of plain arrays."""
+    with path.open("rb") as stream, np.lib.npyio.NpzFile(stream, allow_pickle=False) as file:
+        if sum(member.file_size for member in zipfile.ZipFile(stream).infolist()) > MAX_ARRAY_BYTES:
+            raise ValueError(f"it unpacks to over {MAX_ARRAY_BYTES >> 30} GB")
+        return dict(file)
