@@ -1,0 +1,1 @@
+"""What a camera looks at, and each frame's features in it."""

@@ -1,0 +1,101 @@
+"""PM2.5-sensitive pixels: where edges fade most, and the dark channel rises most, with PM2.5."""
+
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from ..compute.files import DAMAGED, load_arrays, save_arrays
+from ..compute.workers import Workers
+from ..engines.backend import Backend
+from ..engines.sums import DCP_BIT, SOBEL_BIT, digest
+from ..errors import InputError
+from ..inputs import archives
+from . import guards
+from .scene import Scene
+
+EACH_END = 24  # the paper takes 48 frames in all
+MOST_A_DAY = 6  # our choice, as is the share, so that one day's light does not pick the pixels
+SHARE = 0.1
+_SPARES = 2000
+
+
+def learn_sets(
+    scene: Scene, trainings: list[pd.DataFrame], workers: Workers, cache: Path
+) -> tuple[np.ndarray, ...]:
+    """One set of masks for each table of training frames, from that table's readings alone."""
+    items = [(cache / f"psp-{i}.npz", *_queues(frames)) for i, frames in enumerate(trainings)]
+    return tuple(workers.map(_learn_set, items, workers.backend, scene))
+
+
+def _queues(frames: pd.DataFrame) -> list[pd.DataFrame]:
+    """The cleaner and the dirtier half of the frames, each in the order that they are wanted."""
+    ranked, queues = frames.sort_values("pm25", kind="stable"), []
+    for half in (ranked[: len(ranked) // 2], ranked[::-1][: len(ranked) // 2]):
+        rounds = half.groupby("day").cumcount() // MOST_A_DAY
+        queues.append(
+            half.loc[
+                rounds.sort_values(kind="stable").index[:_SPARES], [*archives.Entry._fields, "id"]
+            ]
+        )
+    return queues
+
+
+def _learn_set(
+    backend: Backend, scene: Scene, item: tuple[Path, pd.DataFrame, pd.DataFrame]
+) -> np.ndarray:
+    path, *queues = item
+
+    def key(lengths: list[int]) -> str:
+        """Only the frames that were looked at matter; most new readings leave those as they are."""
+        ids = (
+            np.sort(q["id"].to_numpy()[: max(n, EACH_END)])
+            for q, n in zip(queues, lengths, strict=True)
+        )
+        return digest(backend.engine, scene.regions.key, scene.references, *ids)
+
+    with suppress(*DAMAGED):
+        if (kept := load_arrays(path))["key"] == key(kept["lengths"].tolist()):
+            return kept["bits"]
+    (low, first), (high, second) = (_mean_maps(backend, scene, queue) for queue in queues)
+    bits = np.zeros(low[0].size, np.uint8)
+    count = max(1, round(SHARE * bits.size))
+    for bit, change in ((SOBEL_BIT, low[0] - high[0]), (DCP_BIT, high[1] - low[1])):
+        change = change.ravel()
+        cut = np.partition(change, -count)[-count]
+        bits[change > cut] |= bit
+        bits[np.flatnonzero(change == cut)[: count - np.count_nonzero(change > cut)]] |= bit
+    bits = bits.reshape(low[0].shape)
+    save_arrays(path, {"key": key([first, second]), "lengths": [first, second], "bits": bits})
+    return bits
+
+
+def _mean_maps(backend: Backend, scene: Scene, queue: pd.DataFrame) -> tuple[np.ndarray, int]:
+    """The mean sobel and dark maps of the first good frames, and how many frames were looked at."""
+    regions = replace(scene.regions, sets=()) if scene.regions.sets else scene.regions
+    totals = np.zeros((2, *regions.crop.shape), np.uint32)
+    seen, good, looked = set(), 0, 0
+    while good < EACH_END and looked < len(queue):
+        batch = archives.in_reading_order(queue[looked : looked + EACH_END - good])
+        looked += len(batch)
+        files = [
+            data
+            for data in dict.fromkeys(archives.read(archives.entries_of(batch)))
+            if data and hash(data) not in seen
+        ]
+        seen |= set(map(hash, files))
+        sums = backend.measure(files, len(files), regions, totals)
+        bad = guards.unreadable(sums, regions) | guards.other_scene(sums, regions, scene.references)
+        good += int((~bad).sum())
+        if bad.any():  # rare, so it is cheaper to take these out again than to test first
+            added = np.zeros_like(totals)
+            backend.measure([files[i] for i in np.flatnonzero(bad)], int(bad.sum()), regions, added)
+            totals -= added
+    if not good:
+        raise InputError(
+            "Too few of the frames with readings can be used to learn sensitive pixels. Add more "
+            "days of frames and readings."
+        )
+    return totals.astype(np.float32) / good, looked
