@@ -1,0 +1,1 @@
+"""Recipes, their fitting and validation, and the saved model."""
