@@ -1,0 +1,1 @@
+"""A simulated camera and monitor, for a first run that needs no download."""
