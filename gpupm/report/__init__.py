@@ -1,0 +1,1 @@
+"""What a run writes for people and their programs: tables, pictures and pages."""

@@ -1,0 +1,1 @@
+"""`gpupm study`: the experiments of both papers, each with a held-out score beside it."""
