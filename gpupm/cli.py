@@ -1,5 +1,7 @@
 """The command line. Each command imports its own code, so that --help is instant."""
 
+import atexit
+import gc
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -147,6 +149,10 @@ def predict(
 
 def main(arguments: list[str] | None = None) -> None:
     """Exit with 0 when done, 2 if the user's input is wrong, and 1 for anything else."""
+    # Imports and long listings make millions of objects and no cycles: collecting is a fifth of a
+    # short command's time, and collecting at exit as much again.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     command = typer.main.get_command(app)
     try:
         with terminal():

@@ -23,6 +23,7 @@ from ..engines.backend import Backend, choose
 from ..engines.gpu import THREADS_PER_GPU
 from ..errors import InputError, RunError
 from ..inputs.settings import Computing
+from ..lazy import load
 
 WAIT_FOR_WORKERS_S = 600
 R = TypeVar("R")
@@ -61,7 +62,6 @@ class Workers:
     ) -> list[R]:
         if len(items) == 1:
             return [self.here(task, items[0])]
-        from dask.threaded import get
 
         def run(index: int) -> R:
             result = self._unless_stopping(task, items[index])
@@ -69,7 +69,7 @@ class Workers:
             return result
 
         graph: Any = {("task", i): (run, i) for i in range(len(items))}
-        return list(get(graph, list(graph), pool=self._pool))
+        return list(load("dask.threaded").get(graph, list(graph), pool=self._pool))
 
     def require_shared(self, folder: Path) -> None:
         """Threads see every folder that this process sees."""

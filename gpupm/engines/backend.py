@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from importlib import import_module
 from importlib.util import find_spec
 from types import ModuleType
 from typing import Any
@@ -10,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from ..errors import InputError
+from ..lazy import load
 from .decode import Frame
 from .sums import Regions, Sums
 
@@ -31,7 +31,7 @@ class Backend:
         regions: Regions,
         totals: np.ndarray | None = None,
     ) -> Sums:
-        return import_module(f".{self.engine}", __package__).measure(frames, count, regions, totals)
+        return load(f"{__package__}.{self.engine}").measure(frames, count, regions, totals)
 
     def imaging(self) -> tuple[ModuleType, ModuleType, ModuleType]:
         """NumPy, SciPy's ndimage and scikit-image, or their twins on the GPU."""
@@ -40,14 +40,14 @@ class Backend:
             if self.cucim
             else ("numpy", "scipy.ndimage", "skimage")
         )
-        xp, ndimage, skimage = map(import_module, names)
+        xp, ndimage, skimage = map(load, names)
+        for part in ("filters", "measure", "morphology"):
+            load(f"{names[2]}.{part}")
         return xp, ndimage, skimage
 
     def learning(self) -> tuple[ModuleType, Any]:
         """The array module and the SVR class."""
-        xp, svm = map(
-            import_module, ("cupy", "cuml.svm") if self.cuml else ("numpy", "sklearn.svm")
-        )
+        xp, svm = map(load, ("cupy", "cuml.svm") if self.cuml else ("numpy", "sklearn.svm"))
         return xp, svm.SVR
 
     def stages(self) -> dict[str, str]:
@@ -86,9 +86,9 @@ def choose(device: str) -> Backend:
 
 def _obstacle() -> str:
     try:
-        if not import_module("cupy").cuda.is_available():
+        if not load("cupy").cuda.is_available():
             return "CuPy finds no GPU"
-        import_module("nvidia.nvimgcodec")
+        load("nvidia.nvimgcodec")
     except ImportError as error:
         return f"{error.name or 'CuPy'} cannot be imported"
     return ""

@@ -211,19 +211,19 @@ def _pack(sobel: Array, dark: Array, dog: Array, count: int, packed: Array) -> N
 
 @step
 def _gather(
-    packed: Array, grey: Array, pixels: Array, runs: Array, running: Array, classes: Array
+    packed: Array, grey: Array, pixels: Array, runs: Array, running: Array, out: tuple[Array, Array]
 ) -> None:
     """Add a row's sensitive pixels, which are sorted by class, to their classes.
 
     A class's sum is a difference of running totals, so no loop depends on the length of a run.
     """
-    flat = classes.reshape(-1)
+    classes, counts = out
     total = u64(0)
     for i in range(len(pixels)):
-        x = pixels[i, 0]
+        x, first_bin = u16(pixels[i]), pixels[i] >> 16
         total += packed[x]
         running[i] = total
-        flat[u64(pixels[i, 1]) * u64(classes.shape[1]) + u64(3) + u64(grey[x])] += 1
+        counts[u64(first_bin) + u64(grey[x])] += u32(1)
     before = u64(0)
     for i in range(len(runs)):
         label, after = runs[i, 0], running[runs[i, 1]]
@@ -260,7 +260,7 @@ def frame_sums(
     """
     left, top, sky, rois, tile_rows, tile_columns, rows, pixels, runs = layout
     ring, delays, passes, maps, words, column_totals, banks = work
-    histogram, sky_sums, roi_sums, tiles, classes = out
+    histogram, sky_sums, roi_sums, tiles, classes, counts = out
     height, width = sky.shape
     columns, dark = column_totals[0], passes[2]
     padded = _whole_vectors(width + 2 * PAD)
@@ -299,7 +299,7 @@ def frame_sums(
             _dog(maps[0], maps[1], _whole_vectors(count), maps[3])
             _pack(maps[2], dark[x:], maps[3], _whole_vectors(count), words[0, x:])
             here, ends = pixels[row[4] : following[4]], runs[row[5] : following[5]]
-            _gather(words[0], grey, here, ends, words[1], classes)
+            _gather(words[0], grey, here, ends, words[1], (classes, counts))
     for bank in banks:
         _add_row(histogram, bank, 256)
         for level in range(256):

@@ -45,7 +45,7 @@ def inspect(data: bytes) -> Header | None:
 
 def _inspect_jpeg(data: bytes) -> Header:
     # Walk the segments up to the first scan, since a thumbnail has an end marker of its own.
-    position, marker, size, channels, exif = 2, 0, (0, 0), 0, Image.Exif()
+    position, marker, size, channels, turned = 2, 0, (0, 0), 0, False
     while marker != 0xDA:
         position = data.index(b"\xff", position)
         marker, length = struct.unpack_from(">BH", data, position + 1)
@@ -57,10 +57,10 @@ def _inspect_jpeg(data: bytes) -> Header:
             size = (width, height)
         elif marker == 0xE1 and data.startswith(b"Exif", position + 4):
             exif = Image.open(io.BytesIO(data), formats=FORMATS).getexif()
+            turned = exif.get(ExifTags.Base.Orientation) in range(2, 9)
         position += 2 + length
     data.rindex(b"\xff\xd9", position)  # ValueError: the file is cut short
-    upright = exif.get(ExifTags.Base.Orientation, 1) not in range(2, 9)
-    return Header(size, upright and channels in (1, 3))
+    return Header(size, not turned and channels in (1, 3))
 
 
 def decode(
@@ -68,24 +68,27 @@ def decode(
 ) -> np.ndarray | None:
     """Upright 8-bit RGB, resized to `size` if that is given; None if the frame is unreadable.
 
-    A JPEG that fits is decoded into `buffer`, which the next call overwrites.
+    A JPEG of that size is decoded into `buffer`, which the next call overwrites.
     """
-    pixels = _decode_bytes(frame, buffer) if isinstance(frame, bytes) else frame
+    pixels = _decode_bytes(frame, size, buffer) if isinstance(frame, bytes) else frame
     if pixels is None or size is None or pixels.shape[1::-1] == size:
         return pixels
     return np.array(Image.fromarray(pixels).resize(size, Image.Resampling.BICUBIC))
 
 
-def _decode_bytes(data: bytes, buffer: np.ndarray | None) -> np.ndarray | None:
+def _decode_bytes(
+    data: bytes, size: tuple[int, int] | None, buffer: np.ndarray | None
+) -> np.ndarray | None:
     header = inspect(data)
     if header is None:
         return None
     if data.startswith(b"\xff\xd8"):
         # Pillow decodes damaged JPEGs silently, so even those that it must turn go through here.
-        if buffer is not None and buffer.size < 3 * header.size[0] * header.size[1]:
-            buffer = None
+        buffer = buffer if header.size == size else None
         try:
-            pixels = simplejpeg.decode_jpeg(data, buffer=buffer)
+            # Given a size, libjpeg does most of any shrinking as it decodes, for nothing.
+            width, height = size or header.size
+            pixels = simplejpeg.decode_jpeg(data, min_width=width, min_height=height, buffer=buffer)
             if header.plain_jpeg:
                 return pixels
         except ValueError as complaint:

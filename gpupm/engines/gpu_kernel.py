@@ -75,7 +75,7 @@ class Launcher:
         arguments = (frames, *self.layout, rows, histograms, maps, *scalars)
         self.kernel((len(self.layout[0]), count), (THREADS,), arguments)
         classes = rows[:, -widths[-1] :].reshape(count, regions.classes, 3)
-        masks = regions.masks_from_classes(cp.concatenate([classes, histograms], axis=2), cp)
+        masks = regions.masks_from_classes(classes, histograms, cp)
         # These copies wait for the stream. Nothing but sums leaves the device.
         host = cp.asnumpy(rows[:, : -widths[-1]])
         histogram, sky, tiles, rois = np.split(host, np.cumsum(widths[:3]), axis=1)

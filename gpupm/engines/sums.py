@@ -127,18 +127,18 @@ class Regions:
     def classes(self) -> int:
         return 4 ** len(self.sets)
 
-    def masks_from_classes(self, by_class: Any, xp: ModuleType = np) -> Any:
-        """Add (frames, classes, CLASS_WIDTH) sums up into (frames, sets, masks, CLASS_WIDTH)."""
-        # Doubles hold these integers exactly (below 2**53), and let BLAS do the adding.
-        totals = xp.asarray(self._membership) @ by_class.astype(xp.float64)
-        shape = (len(by_class), len(self.sets), len(MASKS), CLASS_WIDTH)
-        return totals.astype(xp.int64).reshape(shape)
-
-    @cached_property
-    def _membership(self) -> np.ndarray:
-        wanted = (SOBEL_BIT, DCP_BIT, SOBEL_BIT | DCP_BIT)
-        bits = np.array([w << 2 * s for s in range(len(self.sets)) for w in wanted], int)
-        return (bits[:, None] & np.arange(self.classes) > 0).astype(np.float64)
+    def masks_from_classes(self, maps: Any, histograms: Any, xp: ModuleType = np) -> Any:
+        """Add the classes' sums, (frames, classes, 3) and (frames, classes, 256), up into
+        (frames, sets, MASKS, CLASS_WIDTH)."""
+        frames = len(maps)
+        by_bits = xp.zeros((frames, len(self.sets), 4, CLASS_WIDTH), xp.int64)
+        for sums, columns in ((maps, slice(3)), (histograms, slice(3, None))):
+            for index in reversed(range(len(self.sets))):  # peel off the highest two bits
+                sums = sums.reshape(frames, 4, 4**index, -1)
+                by_bits[:, index, :, columns] = sums.sum(axis=2, dtype=sums.dtype)
+                sums = sums.sum(axis=1, dtype=sums.dtype)
+        sobel, dcp, both = (by_bits[:, :, b] for b in (SOBEL_BIT, DCP_BIT, SOBEL_BIT | DCP_BIT))
+        return xp.stack([sobel + both, dcp + both, sobel + dcp + both], axis=2)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,6 +1,7 @@
 """Everything known about one camera's frames before any is decoded."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -38,13 +39,17 @@ class Inputs:
     notes: tuple[str, ...]
 
 
-def flag(status: pd.Series, where: pd.Series | np.ndarray, name: str) -> pd.Series:
-    """Give frames a status, unless they have an earlier one."""
-    return status.mask(np.asarray(where) & (status > name), name)
+def first_status(conditions: dict[str, Any], already: pd.Series | None = None) -> pd.Categorical:
+    """For each frame, the first of the statuses that apply to it."""
+    codes = len(STATUSES) - 1 if already is None else already.array.codes
+    for name, where in conditions.items():
+        codes = np.where(where, np.minimum(codes, STATUSES.index(name)), codes)
+    return pd.Categorical.from_codes(codes, dtype=STATUS)
 
 
 def daytime(frames: pd.DataFrame) -> pd.DataFrame:
-    return frames[frames["status"] > "night"]
+    day = frames["status"].array > "night"
+    return frames if day.all() else frames[day]
 
 
 def usable(frames: pd.DataFrame) -> pd.Series:
@@ -74,10 +79,7 @@ def describe(
         "night": frames["solar_zenith"].to_numpy() >= NIGHT_ZENITH,
         "fog": np.asarray(frames.get("humidity", 0)) >= FOG_HUMIDITY,
     }
-    codes = np.select(
-        list(conditions.values()), [STATUSES.index(n) for n in conditions], STATUSES.index("ok")
-    )
-    frames["status"] = pd.Categorical.from_codes(codes, dtype=STATUS)
+    frames["status"] = first_status(conditions)
     return frames
 
 

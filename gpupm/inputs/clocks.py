@@ -38,13 +38,17 @@ def to_utc(wall: pd.Series, clock: tzinfo, summer: np.ndarray | None = None) -> 
     """Times that the clock skipped are NaT. So are those that it showed twice, unless `summer`
     says for each row whether it is the first showing."""
     ambiguous = "NaT" if summer is None else summer
-    local = wall.dt.as_unit("us").dt.tz_localize(clock, ambiguous=ambiguous, nonexistent="NaT")
-    return local.dt.tz_convert("UTC")
+    local = wall.array.as_unit("us").tz_localize(clock, ambiguous=ambiguous, nonexistent="NaT")
+    return pd.Series(local.tz_convert("UTC"), wall.index)
 
 
 def microseconds(times: pd.Series | pd.Index) -> np.ndarray:
     """Since 1970, whatever unit the times are held in."""
-    return pd.DatetimeIndex(times).as_unit("us").asi8
+    return times.array.as_unit("us").asi8
+
+
+def utc_times(microseconds: np.ndarray) -> pd.DatetimeIndex:
+    return pd.DatetimeIndex(microseconds.view("M8[us]"), tz="UTC")
 
 
 def iso(times: pd.Series) -> pd.Series:

@@ -15,7 +15,8 @@ from ..errors import InputError
 from . import archives
 from .clocks import to_utc, zone
 from .dates import parse_stamps
-from .frames import Site, frame_times, list_frames
+from .frames import Site
+from .names import frame_times
 from .tables.reader import Readings, Tables, table_spec
 
 IN_MEMORY = -4  # an Entry.method
@@ -23,53 +24,47 @@ IN_MEMORY = -4  # an Entry.method
 
 def given_frames(images: Any, times: Any, site: Site) -> tuple[pd.DataFrame, list[str]]:
     """A row for each frame in the order given, with archives.Entry, `time`, and any `pixels`."""
-    single = isinstance(images, str | os.PathLike | Image.Image) or getattr(images, "ndim", 0) in (
-        2,
-        3,
-    )
-    rows: list[tuple] = []
-    notes: list[str] = []
-    for item in [images] if single else images:
-        if not isinstance(item, str | os.PathLike):
-            rows.append((*archives.Entry("", "", 0, 0, IN_MEMORY), pd.NaT, _rgb(item)))
-        elif os.path.isfile(path := os.fspath(item)) and not archives.is_archive(path):
-            rows.append(
-                (
-                    *archives.Entry(
-                        archives.printable(path), os.path.abspath(path), os.path.getsize(path), 0
-                    ),
-                    None,
-                    None,
-                )
-            )
+    one_array = getattr(images, "ndim", 0) in (2, 3)
+    items = [images] if one_array or isinstance(images, str | os.PathLike | Image.Image) else images
+    entries, pixels, notes = list[archives.Entry](), list[np.ndarray | None](), list[str]()
+    for item in items:
+        if isinstance(item, str | os.PathLike):
+            entries += (found := _entries_at(os.fspath(item), notes))
+            pixels += [None] * len(found)
         else:
-            found, more = list_frames([path], site)
-            if found.empty:
-                raise InputError(" ".join([f"{path} holds no image files.", *more]))
-            if os.path.isdir(path):
-                found["file"] = archives.printable(os.path.join(path, "")) + found["file"]
-            rows += found.assign(pixels=None).itertuples(index=False, name=None)
-            notes += more
-    unnamed = [i for i, row in enumerate(rows) if row[-2] is None]
-    frames = pd.DataFrame(rows, columns=[*archives.Entry._fields, "time", "pixels"]).astype(
-        {"file": "str"}
-    )
-    if times is not None:
-        times = [times] if isinstance(times, str | datetime | np.datetime64) else list(times)
-        if len(times) != len(frames):
-            raise InputError(
-                f"There are {len(frames)} frames and {len(times)} times. Give one for each."
-            )
-        frames["time"] = given_times(times, site.timezone)
+            entries.append(archives.Entry("", "", 0, 0, IN_MEMORY))
+            pixels.append(_rgb(item))
+    if not entries:
+        raise InputError("No frames were given.")
+    if times is None:
+        moments = frame_times(entries, site.timezone, site.time_format)
     else:
-        frames["time"] = pd.to_datetime(frames["time"], utc=True).dt.as_unit("us")
-        if unnamed:
-            frames.loc[unnamed, "time"] = frame_times(
-                frames.iloc[unnamed], site.timezone, site.time_format
+        times = [times] if isinstance(times, str | datetime | np.datetime64) else list(times)
+        if len(times) != len(entries):
+            raise InputError(
+                f"There are {len(entries)} frames and {len(times)} times. Give one for each."
             )
-    if frames["time"].isna().any():
+        moments = given_times(times, site.timezone)
+    if moments.hasnans:
         notes.append("A frame with no time gets no estimate. Give it one with --time, or `times`.")
-    return frames, notes
+    columns = dict(zip(archives.Entry._fields, zip(*entries, strict=True), strict=True))
+    objects = {"source": columns["source"], "pixels": pixels}
+    series = {name: pd.Series(np.fromiter(v, object), dtype=object) for name, v in objects.items()}
+    return pd.DataFrame(columns | series | {"time": moments}), notes
+
+
+def _entries_at(path: str, notes: list[str]) -> list[archives.Entry]:
+    """A file that is named by itself is a frame, whatever it is called."""
+    name = archives.printable(path)
+    if os.path.isfile(path) and not archives.is_archive(path):
+        return [archives.Entry(name, os.path.abspath(path), os.path.getsize(path), 0)]
+    found, more = archives.list_entries([path])
+    if found.empty:
+        raise InputError(" ".join([f"{path} holds no image files.", *more]))
+    notes += more
+    if os.path.isdir(path):
+        found["file"] = os.path.join(name, "") + found["file"]
+    return archives.entries_of(found.sort_values("file"))
 
 
 def _rgb(item: Any) -> np.ndarray:
@@ -88,7 +83,7 @@ def _rgb(item: Any) -> np.ndarray:
     return pixels[..., :3]
 
 
-def given_times(times: list[Any], timezone: str) -> pd.Series:
+def given_times(times: list[Any], timezone: str) -> pd.DatetimeIndex:
     """In UTC. A time that names no zone is on the camera's clock."""
     moments = []
     for time in times:
@@ -103,7 +98,7 @@ def given_times(times: list[Any], timezone: str) -> pd.Series:
         moments.append(
             moment if moment.tzinfo else moment.tz_localize(zone(timezone), "NaT", "NaT")
         )
-    return pd.Series(pd.to_datetime(moments, utc=True)).dt.as_unit("us")
+    return pd.to_datetime(moments, utc=True).as_unit("us")
 
 
 def _spelt(text: str) -> datetime | str:

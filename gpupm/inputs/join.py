@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
-from .clocks import microseconds
+from .clocks import microseconds, utc_times
 from .tables.reader import Readings
 
 WEATHER_REACH = 90 * 60 * 10**6  # microseconds. Our choice: the papers do not say.
@@ -21,9 +21,8 @@ def join_readings(times: pd.Series, table: pd.DataFrame | None) -> pd.DataFrame:
         inside = (row >= 0) & (now < ends[row])
         row = row[inside]
         pm25[inside], start[inside], end[inside] = valid["pm25"].iloc[row], starts[row], ends[row]
-    bounds = {"reading_start": start, "reading_end": end}
-    columns = {name: pd.DatetimeIndex(t.view("M8[us]"), tz="UTC") for name, t in bounds.items()}
-    return pd.DataFrame({"pm25": pm25, **columns}, times.index)
+    columns = {"pm25": pm25, "reading_start": utc_times(start), "reading_end": utc_times(end)}
+    return pd.DataFrame(columns, times.index)
 
 
 def join_weather(times: pd.Series, tables: Iterable[Readings]) -> pd.DataFrame:

@@ -11,7 +11,8 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from ..errors import InputError, nearest
 from .clocks import zone
 from .dates import parse_stamps
-from .frames import Site, format_pattern
+from .frames import Site
+from .names import by_format
 
 MAX_ROIS = 256
 
@@ -52,7 +53,7 @@ def _zone(name: str) -> str:
 
 
 def _time_format(text: str) -> str:
-    format_pattern(text)
+    by_format(text)
     return text
 
 

@@ -68,8 +68,8 @@ class Data:
 
     @classmethod
     def of(cls, frames: pd.DataFrame, psp: np.ndarray, gauges: np.ndarray) -> Self:
-        numeric = frames.select_dtypes(["number", "bool"], exclude="timedelta")
-        columns = {str(name): column.to_numpy() for name, column in numeric.items()}
+        names = [name for name, kind in frames.dtypes.items() if kind.kind in "fib"]
+        columns = {name: frames[name].to_numpy() for name in names}
         zenith, azimuth = np.radians([columns["solar_zenith"], columns["solar_azimuth"]])
         sun = (np.sin(zenith) * np.sin(azimuth), np.sin(zenith) * np.cos(azimuth), np.cos(zenith))
         year = 2 * np.pi * microseconds(frames["time"]) / (365.2422 * 86400e6)

@@ -8,7 +8,7 @@ import pandas as pd
 from PIL import Image
 
 from ..inputs.camera import usable
-from ..inputs.clocks import span, zone
+from ..inputs.clocks import span
 from ..model.scores import pairs
 from ..model.validate import FINAL, Validation
 from ..scene.layout import dark_channel
@@ -151,10 +151,9 @@ def _errors(
     def bins(values: pd.Series) -> pd.Series:
         return values.groupby(np.ceil(8 * values.rank(pct=True))).transform("mean")
 
+    solar = scored["time"] + pd.Timedelta(hours=result.camera.longitude / 15)
     groups = {
-        "hour on the camera's clock": scored["time"]
-        .dt.tz_convert(zone(result.camera.timezone))
-        .dt.hour,
+        "hour by the local sun": solar.dt.hour,
         "measured PM2.5, µg/m³": bins(scored["pm25"]),
     }
     if "humidity" in scored and scored["humidity"].notna().any():

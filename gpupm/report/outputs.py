@@ -11,6 +11,7 @@ import pandas as pd
 
 from ..compute.files import replacing, staging
 from ..inputs.settings import Table
+from ..lazy import load
 from ..model import store
 from ..model.validate import FINAL, Validation
 from .page import Link, Section, write_page
@@ -50,8 +51,7 @@ class Outcome:
 
 def write_outputs(folder: Path, result: Result) -> dict[str, Any]:
     """Every file, or none. Returns the metrics."""
-    from .camera import write_report  # Matplotlib is slow to import, and a rerun may not need it
-
+    report = load(f"{__package__}.camera")  # Matplotlib is slow to import, and a rerun needs none
     estimates, compared = pd.DataFrame(), dict[str, pd.Series]()
     if validation := result.validation:
         estimates = validation.estimates[result.settings.recipe, "blocked"]
@@ -68,7 +68,7 @@ def write_outputs(folder: Path, result: Result) -> dict[str, Any]:
         features_table(frames, result.psp).to_parquet(stage / "features.parquet", index=False)
         (stage / "metrics.json").write_text(json.dumps(summary, indent=2, allow_nan=False))
         scene.save(stage / "scene.png", compress_level=3)
-        write_report(stage / "report.html", result, summary, scene)
+        report.write_report(stage / "report.html", result, summary, scene)
         if validation:
             store.save(stage / "model.npz", _saved_model(result, validation))
     if not validation and (folder / "model.npz").exists():

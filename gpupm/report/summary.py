@@ -63,10 +63,10 @@ def answer(metrics: dict[str, Any]) -> list[str]:
         )
         text.append(
             f"Trained on the first two thirds of the {unit}s and used on the rest, as a deployed "
-            "model would be, it "
-            f"misses by {forward['rmse']:.1f} µg/m³ (R² {number(forward['r2'])}, bias "
-            f"{forward['bias']:+.1f}), where "
-            f"the earlier mean misses by {mean['forward']['rmse']:.1f}.{warning}"
+            f"model would be, it misses by {forward['rmse']:.1f} µg/m³ (R² "
+            f"{number(forward['r2'])}, bias {forward['bias']:+.1f}), against "
+            f"{mean['forward']['rmse']:.1f} for the mean and {blind['forward']['rmse']:.1f} "
+            f"without pictures.{warning}"
         )
     if above := blocked["hits"] + blocked["misses"]:
         text.append(

@@ -7,7 +7,7 @@ from typing import IO
 import numpy as np
 import pandas as pd
 
-from ..inputs.camera import WEATHER_PREFIX, flag, weather_names
+from ..inputs.camera import WEATHER_PREFIX, first_status, weather_names
 from ..inputs.clocks import iso
 from ..scene.features import PSP_NAMES
 
@@ -16,21 +16,23 @@ def estimates_table(
     frames: pd.DataFrame, estimates: pd.DataFrame, compared: Mapping[str, pd.Series]
 ) -> pd.DataFrame:
     """`estimates` has `estimate`, `low`, `high` and `extrapolated` for the frames that have any."""
-    estimates = estimates.reindex(
+    values = estimates.reindex(
         index=frames.index, columns=["estimate", "low", "high", "extrapolated"]
     )
-    fold = frames.get("fold", pd.Series(-1, frames.index))
+    estimate, low, high, extrapolated = values.to_numpy(float).T
+    status = first_status({"extrapolated": extrapolated == 1}, frames["status"])
+    fold = frames["fold"].to_numpy(np.int64) if "fold" in frames else np.full(len(frames), -1)
     return pd.DataFrame(
         {
-            "time": frames["time"],
-            "file": frames["file"],
-            "status": flag(frames["status"], estimates["extrapolated"] == 1, "extrapolated").astype(
-                "str"
-            ),
-            **{f"pm25_{name}": estimates[name] for name in ("estimate", "low", "high")},
-            "pm25_measured": frames["pm25"],
-            "fold": fold.astype("Int64").where((fold >= 0) & estimates["estimate"].notna()),
-            **{f"pm25_{name}": values for name, values in compared.items()},
+            "time": frames["time"].array,
+            "file": frames["file"].array,
+            "status": status.astype("str"),
+            "pm25_estimate": estimate,
+            "pm25_low": low,
+            "pm25_high": high,
+            "pm25_measured": frames["pm25"].array,
+            "fold": pd.arrays.IntegerArray(fold, (fold < 0) | np.isnan(estimate)),
+            **{f"pm25_{name}": column for name, column in compared.items()},
         },
         frames.index,
     )

@@ -7,6 +7,7 @@ from ..engines.sums import GREY, Regions, Sums
 from ..errors import InputError
 from ..inputs.clocks import zone
 from ..inputs.frames import Site, sun
+from ..lazy import load
 
 SAME_SCENE = 0.35  # the least correlation of a frame's signature with some reference's
 
@@ -39,9 +40,7 @@ def unreadable(sums: Sums, regions: Regions) -> np.ndarray:
 def main_view(vectors: np.ndarray) -> np.ndarray:
     """Which signatures show the commonest view. An "offline" card, or a spell when the camera was
     turned, is in the archive too, and must not become a reference for itself."""
-    from scipy.sparse.csgraph import connected_components
-
-    _, groups = connected_components(vectors @ vectors.T > 0.5)
+    _, groups = load("scipy.sparse.csgraph").connected_components(vectors @ vectors.T > 0.5)
     return groups == np.bincount(groups).argmax()
 
 

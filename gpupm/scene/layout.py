@@ -82,10 +82,8 @@ def _resized(mask: Any, shape: tuple[int, int]) -> np.ndarray:
 
 def dark_channel(frame: np.ndarray) -> np.ndarray:
     """One frame's map, from the kernel."""
-    from ..engines import cpu
-
     totals = np.zeros((2, *frame.shape[:2]), np.uint32)
-    cpu.measure([frame], 1, Regions.plain((frame.shape[1], frame.shape[0])), totals)
+    Backend().measure([frame], 1, Regions.plain((frame.shape[1], frame.shape[0])), totals)
     return totals[1]
 
 

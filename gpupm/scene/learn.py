@@ -7,12 +7,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import xxhash
 from PIL import Image
 
 from ..compute.files import DAMAGED, load_arrays, save_arrays
 from ..compute.workers import Workers
 from ..engines.backend import Backend
-from ..engines.decode import decode
+from ..engines.decode import decode, inspect
 from ..engines.sums import KERNEL_VERSION, TILE_COLUMNS, TILE_ROWS, Box, Regions, digest
 from ..errors import InputError
 from ..inputs import archives
@@ -113,21 +114,14 @@ def _glance(entries: list[archives.Entry]) -> list[tuple]:
     """Each frame's size, a grey thumbnail, the mean blue of its top quarter, and its digest."""
     glances: list[tuple] = []
     for data in archives.read(entries):
-        if (pixels := decode(data)) is None:
+        header = inspect(data or b"")
+        size = header.size if header and header.plain_jpeg else None  # else known once decoded
+        if data is None or (pixels := decode(data, size and _THUMBNAIL)) is None:
             glances.append((None, None, np.nan, None))
             continue
-        image = Image.fromarray(pixels)
-        thumbnail = np.asarray(
-            image.convert("L").resize(_THUMBNAIL, Image.Resampling.BOX, reducing_gap=1.5)
-        )
-        glances.append(
-            (
-                image.size,
-                thumbnail,
-                pixels[: len(pixels) // 4 + 1 : 4, ::4, 2].mean(),
-                digest(np.frombuffer(data or b"", np.uint8)),
-            )
-        )
+        grey = np.asarray(Image.fromarray(pixels).convert("L").resize(_THUMBNAIL))
+        blue = pixels[: len(pixels) // 4 + 1, :, 2].mean()
+        glances.append((size or pixels.shape[1::-1], grey, blue, xxhash.xxh3_64_hexdigest(data)))
     return glances
 
 

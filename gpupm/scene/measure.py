@@ -11,7 +11,7 @@ from ..compute.workers import Workers
 from ..engines.backend import Backend
 from ..engines.sums import Sums
 from ..inputs import archives
-from ..inputs.camera import daytime, flag
+from ..inputs.camera import daytime, first_status
 from . import guards
 from .cache import SumsCache, assign_chunks, cut, store_sums, sums_of
 from .features import PSP_NAMES, image_features, psp_features
@@ -39,12 +39,22 @@ def inspect_sums(sums: Sums, scene: Scene) -> dict[str, np.ndarray]:
 def with_findings(frames: pd.DataFrame, found: pd.DataFrame) -> pd.DataFrame:
     """Add inspect_sums' columns to the frames. `found` also has each file's `digest`, or 0."""
     found = found.sort_index()
-    digests, status = found.pop("digest"), frames["status"]
-    verdicts = {name: found.pop(name) for name in ("unreadable", "other_scene")}
-    verdicts["duplicate"] = (digests == digests.shift(fill_value=0)) & (digests != 0)
-    for name, where in verdicts.items():
-        status = flag(status, where.reindex(frames.index, fill_value=False), name)
-    return frames.assign(status=status).join(found[~verdicts["unreadable"]])
+    rows, columns = (
+        frames.index.get_indexer(found.index),
+        {n: c.to_numpy() for n, c in found.items()},
+    )
+    digests = columns.pop("digest")
+    columns["duplicate"] = np.append(False, digests[1:] == digests[:-1]) & (digests != 0)
+    verdicts = {
+        name: np.zeros(len(frames), bool) for name in ("unreadable", "duplicate", "other_scene")
+    }
+    for name, verdict in verdicts.items():
+        verdict[rows] = columns.pop(name)
+    features = np.full((len(frames), len(columns)), np.nan)
+    features[rows] = np.column_stack(list(columns.values()))
+    features[verdicts["unreadable"]] = np.nan
+    frames = frames.assign(status=first_status(verdicts, frames["status"]))
+    return pd.concat([frames, pd.DataFrame(features, frames.index, list(columns))], axis=1)
 
 
 def task_size(frames: int, workers: Workers) -> int:

@@ -60,6 +60,13 @@ def _learn_set(
         if (kept := load_arrays(path))["key"] == key(kept["lengths"].tolist()):
             return kept["bits"]
     (low, first), (high, second) = (_mean_maps(backend, scene, queue) for queue in queues)
+    bits = sensitive_pixels(low, high)
+    save_arrays(path, {"key": key([first, second]), "lengths": [first, second], "bits": bits})
+    return bits
+
+
+def sensitive_pixels(low: np.ndarray, high: np.ndarray) -> np.ndarray:
+    """A set's two bits, from the mean (sobel, dark) maps at low and at high PM2.5."""
     bits = np.zeros(low[0].size, np.uint8)
     count = max(1, round(SHARE * bits.size))
     for bit, change in ((SOBEL_BIT, low[0] - high[0]), (DCP_BIT, high[1] - low[1])):
@@ -67,9 +74,7 @@ def _learn_set(
         cut = np.partition(change, -count)[-count]
         bits[change > cut] |= bit
         bits[np.flatnonzero(change == cut)[: count - np.count_nonzero(change > cut)]] |= bit
-    bits = bits.reshape(low[0].shape)
-    save_arrays(path, {"key": key([first, second]), "lengths": [first, second], "bits": bits})
-    return bits
+    return bits.reshape(low[0].shape)
 
 
 def _mean_maps(backend: Backend, scene: Scene, queue: pd.DataFrame) -> tuple[np.ndarray, int]:

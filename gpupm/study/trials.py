@@ -143,19 +143,22 @@ def _estimate(
 def leave_one_out(
     bench: Bench, columns: Columns, cell: Cell, workers: Workers, label: str
 ) -> np.ndarray:
-    """Estimates for an even sample of the frames, each by a model of all the others; else NaN."""
-    count = len(bench.data)
+    """Estimates for an even sample of the frames, each by a model of all the others; else NaN.
+
+    As in the paper, features are scaled once. A frame that is no support vector of the whole model
+    then needs no fit: the solution is the same without it.
+    """
+    count, y = len(bench.data), bench.data.columns["pm25"]
+    x = bench.scaled(columns, Split("random"), np.ones(count, bool))
     rows = np.unique(np.linspace(0, count - 1, min(count, LEAVE_ONE_OUT)).round().astype(int))
+    whole = workers.call(svr.fit, bench.backend, x, y, *cell, epsilon_for(y))
     estimates = np.full(count, np.nan)
-    estimates[rows] = workers.map(
-        _without_one, rows.tolist(), bench, columns, cell, label=f"{label}: leave one out"
-    )
-    return estimates
+    estimates[rows] = whole.predict(x[rows])
+    support = [row for row in rows.tolist() if (whole.vectors == x[row]).all(axis=1).any()]
+    estimates[support] = workers.map(_without_one, support, bench.backend, x, y, cell, label=f"{label}: leave one out")
+    return estimates.clip(0)
 
 
-def _without_one(bench: Bench, columns: Columns, cell: Cell, row: int) -> float:
-    train = np.arange(len(bench.data)) != row
-    x, y = bench.scaled(columns, Split("random"), train), bench.data.columns["pm25"][train]
-    return max(
-        svr.fit(bench.backend, x[train], y, *cell, epsilon_for(y)).predict(x[[row]]).item(), 0
-    )
+def _without_one(backend: Backend, x: np.ndarray, y: np.ndarray, cell: Cell, row: int) -> float:
+    machine = svr.fit(backend, np.delete(x, row, axis=0), np.delete(y, row), *cell, epsilon_for(y))
+    return machine.predict(x[[row]]).item()

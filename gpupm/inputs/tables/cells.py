@@ -131,7 +131,7 @@ def _text(name: str, data: bytes, encoding: str | None, score: HeaderScore) -> S
             sep=separator,
             names=range(width),
             dtype="str",
-            chunksize=250_000,
+            chunksize=25_000_000 // width,
             na_filter=False,
             skip_blank_lines=False,
             skipinitialspace=True,
@@ -236,13 +236,11 @@ def _body(chunks: Iterable[list[pa.Array]], width: int, first_line: int) -> pd.D
     for chunk in chunks:
         for parts, cells in zip(coded, chunk, strict=True):
             texts = pc.utf8_trim_whitespace(cells.cast(pa.string()).fill_null(""))
-            parts += (
-                pa.chunked_array(texts.chunks if hasattr(texts, "chunks") else [texts], pa.string())
-                .dictionary_encode()
-                .chunks
-            )
-    kind = pa.dictionary(pa.int32(), pa.string())
-    body = pd.DataFrame(
-        {i: pa.chunked_array(parts, kind).to_pandas() for i, parts in enumerate(coded)}
-    )
-    return body.set_axis(np.arange(first_line, first_line + len(body)))
+            parts += pa.table({"texts": texts})[0].dictionary_encode().chunks
+    columns = {}
+    for index, parts in enumerate(coded):
+        whole = pa.chunked_array(parts, pa.dictionary(pa.int32(), pa.string())).combine_chunks()
+        texts = pd.Index(pd.array(whole.dictionary, "str"))
+        columns[index] = pd.Categorical.from_codes(whole.indices.to_numpy(), texts, validate=False)
+    body = pd.DataFrame(columns)
+    return body.set_axis(pd.RangeIndex(first_line, first_line + len(body)))

@@ -66,7 +66,7 @@ def parse(sheet: Sheet, spec: Table, purpose: str) -> Parsed:
         reason[unsure] = "clock change"
         variables[variable] = table.assign(
             value=value,
-            reason=pd.Categorical(reason),
+            reason=reason,
             station=station[mine],
             instrument=rows["instrument"][mine],
         )
@@ -109,7 +109,7 @@ def _hours_to_rows(sheet: Sheet) -> Sheet:
 def _refuse_second_table(sheet: Sheet, times: Times) -> None:
     """A repeated header is harmless; a different one would put values under the wrong name."""
     column = times.columns[0]
-    untimed = sheet.body[times.rows["wall"].isna()]
+    untimed = sheet.body[times.rows["wall"].isna()].astype("str")
     for line, *cells in untimed[
         untimed[column].str.lower() == sheet.header[column].lower()
     ].itertuples():
@@ -143,7 +143,7 @@ def _values(
     source: columns.Source,
     raw: np.ndarray,
     mine: pd.Series,
-) -> tuple[np.ndarray, np.ndarray]:
+) -> tuple[np.ndarray, pd.Categorical]:
     """In our units, NaN where a row has none to trust; and the reason for each such row."""
     flagged = np.zeros(len(raw), bool)
     if (column := columns.flag_column(sheet, spec, variable, source.column)) is not None:

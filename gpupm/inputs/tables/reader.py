@@ -5,7 +5,7 @@ import re
 import threading
 from collections import Counter
 from dataclasses import dataclass
-from functools import partial
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
@@ -117,9 +117,8 @@ class _AllStations:
         table = pd.DataFrame(series).sort_index()
         if table.isna().all(axis=None):
             raise InputError(f"no row has a valid {listing(series)}: {counts}. Check `columns`.")
-        table.insert(
-            0, "end", pd.concat(ends).groupby(level=0).first() if len(ends) > 1 else ends[0]
-        )
+        end = reduce(pd.Series.fillna, (each.reindex(table.index) for each in ends))
+        table.insert(0, "end", end)
         if {"wind_u", "wind_v"} <= set(table):
             speed = np.hypot(table.pop("wind_u"), table.pop("wind_v"))
             table["wind_speed"] = (
@@ -193,7 +192,7 @@ def _distances_km(stations: pd.DataFrame, place: Place | None) -> pd.Series:
 def _one_row_an_interval(rows: pd.DataFrame, variable: str) -> tuple[pd.DataFrame, dict[str, int]]:
     """Average a site's instruments. Where one instrument's rows disagree, neither counts."""
     counts = Counter(
-        {str(reason or "valid"): int(n) for reason, n in rows["reason"].value_counts().items() if n}
+        {str(reason): int(n) for reason, n in rows["reason"].value_counts().items() if n}
     )
     rows = rows.dropna(subset="start")
     if not rows["start"].duplicated().any():

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ...errors import InputError, listing
-from ..clocks import to_utc, zone
+from ..clocks import microseconds, to_utc, zone
 from ..dates import clock_seconds, parse_dates, parse_stamps
 from ..settings import Table, parse_period
 from .cells import Sheet
@@ -188,20 +188,15 @@ def period_of(wall: pd.Series, spec: Table, stated: pd.Series | None, strict: bo
                     f"it mixes periods: {listing(stated.unique())}. Keep the rows of one."
                 )
             return parse_period(match[0])
-    moments = pd.Series(np.unique(wall.dropna()))
-    if (moments == moments.dt.normalize()).all():
+    seconds = np.sort(microseconds(wall) // 10**6)
+    if not (seconds % 86400).any():
         return DAY
-    steps = moments.diff().dropna()
-    period = (
-        steps.dt.round("min").replace(pd.Timedelta(0), steps.median()).mode().min()
-        if len(steps)
-        else pd.Timedelta(hours=1)
-    )
+    steps = np.diff(seconds)
+    steps = steps[steps > 0] if steps.any() else np.array([3600])
+    step = pd.Series(np.where(steps < 30, steps, (steps + 30) // 60 * 60)).mode().min()
     # Rows that are mostly hours apart, but on no longer grid, are hourly readings with gaps.
-    hour = pd.Timedelta(hours=1)
-    if period > hour and (steps % period > pd.Timedelta(0)).mean() > 0.05:
-        return hour
-    if period >= DAY and strict and moments.dt.hour.between(1, 23).all():
+    period = pd.Timedelta(seconds=3600 if step > 3600 and np.mean(steps % step > 0) > 0.05 else step)
+    if period >= DAY and strict and (seconds % 86400 >= 3600).all():
         raise InputError(
             "it has at most one row a day, which could be the day's mean or one hour's. "
             "Set `period: 1d` or `period: 1h`."

@@ -8,6 +8,7 @@ import pandas as pd
 
 from ...errors import InputError, nearest
 
+REASONS = ("valid", "not a number", "flagged", "sentinel", "impossible", "clipped", "clock change")
 SENTINELS = (-99, -99.9, -999, -999.9, -9999, -99999, 999, 999.9, 9999, 9999.9, 99999)
 # A monitor's noise takes clean air a little below zero, and a hygrometer's takes fog above 100 %.
 # Between the outer and inner bounds a value is clipped; beyond the outer it is impossible.
@@ -85,9 +86,9 @@ def numbers(cells: pd.Series, separator: str = "") -> np.ndarray:
     return np.where(np.isfinite(values), values, np.nan)[cells.cat.codes]
 
 
-def screen(variable: str, raw: np.ndarray, converted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The values that can be real, and for each row why it was dropped or changed, or ''."""
-    reasons = np.where(np.isnan(raw), "not a number", "").astype(object)
+def screen(variable: str, raw: np.ndarray, converted: np.ndarray) -> tuple[np.ndarray, pd.Categorical]:
+    """The values that can be real, and what became of each row."""
+    reasons = pd.Categorical.from_codes(np.isnan(raw).astype(np.int8), REASONS)
     if variable not in RANGES:  # 999 is a good air pressure
         sentinel = np.isin(raw, (-999, -999.9, -9999, -99999))
         reasons[sentinel] = "sentinel"

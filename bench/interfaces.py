@@ -1,0 +1,182 @@
+"""Each command and Python function, on small and large simulated inputs of several kinds."""
+
+import io
+import logging
+import tarfile
+import tempfile
+import zipfile
+from collections.abc import Iterator
+from pathlib import Path
+from unittest import mock
+
+import numpy as np
+import pandas as pd
+import typer
+from PIL import Image
+
+import gpupm
+from gpupm.report import camera as report
+from gpupm.sample.archive import Simulation
+
+from .common import (
+    command,
+    encoded,
+    long_archive,
+    race,
+    sample_camera,
+    sample_files,
+    seconds,
+    show,
+    write_job,
+)
+
+Row = tuple[str, float, str]
+
+
+def start_up(folder: Path, quick: bool) -> Iterator[Row]:
+    yield "gpupm --help", min(command("--help")[0] for _ in range(3)), ""
+
+
+def predict(folder: Path, quick: bool) -> Iterator[Row]:
+    camera = sample_camera(
+        folder / "hd", Simulation(days=8, size=(320, 180) if quick else (1920, 1080))
+    )
+    model = gpupm.run_job(write_job(folder / "hd.yaml", camera))["simulated"].folder / "model.npz"
+    (frames := folder / "hd-frames").mkdir()
+    for name, data in sample_files(camera).items():
+        (frames / name).write_bytes(data)
+    paths, loaded = (
+        sorted(path for path in frames.iterdir() if path.name[9:11] < "09"),
+        gpupm.load_model(model),
+    )
+    one, pixels = paths[0], np.asarray(Image.open(paths[0]))
+    yield (
+        "gpupm predict, one 1080p frame",
+        np.median([command("predict", model, one)[0] for _ in range(1 if quick else 5)]),
+        "",
+    )
+    calls = {
+        "a path": lambda: loaded.predict(one),
+        "an array": lambda: loaded.predict(pixels, times="2014-05-05T04:00Z"),
+        "a path, with weather": lambda: loaded.predict(
+            one, weather={"humidity": 60, "temperature": 20, "wind_speed": 2}
+        ),
+        f"{len(paths)} paths": lambda: loaded.predict(paths),
+    }
+    for name, time in race(calls, 1 if quick else 20).median().items():
+        yield f"model.predict, {name}", time, ""
+
+
+def tables(folder: Path, quick: bool) -> Iterator[Row]:
+    count, rng = 1000 if quick else 1_000_000, np.random.default_rng(0)
+    times = pd.date_range("2005-01-01", periods=count, freq="10min")
+    table = pd.DataFrame(
+        {
+            "time": times,
+            "pm25": rng.gamma(3, 9, count).round(1),
+            "humidity": rng.integers(20, 99, count),
+        }
+    )
+    table.to_csv(folder / "iso.csv", index=False)
+    table.to_csv(
+        folder / "local.csv.gz", index=False, sep=";", decimal=",", date_format="%d/%m/%Y %H:%M"
+    )
+    table.to_parquet(folder / "table.parquet")
+    for name in ("iso.csv", "local.csv.gz", "table.parquet"):
+        yield (
+            f"read_table, {count:,} rows, {name}",
+            seconds(lambda n=name: gpupm.read_table(folder / n, timezone="UTC", dayfirst=True)),
+            "",
+        )
+
+
+def long_job(folder: Path, quick: bool) -> Iterator[Row]:
+    count = 1500 if quick else 100_000
+    job = write_job(folder / "long.yaml", long_archive(folder, count))
+    yield f"gpupm check, {count:,} frames", command("check", job)[0], ""
+    times, write = [], report.write_report
+    with mock.patch.object(
+        report, "write_report", lambda *a: times.append(seconds(lambda: write(*a)))
+    ):
+        size = (gpupm.run_job(job)["simulated"].folder / "report.html").stat().st_size
+    yield f"report.html, {count:,} frames", times[0], f"{size / 1e6:.1f} MB"
+
+
+def study(folder: Path, quick: bool) -> Iterator[Row]:
+    camera = sample_camera(
+        folder / "study", Simulation(3, days=6 if quick else 240, frames_a_day=10, size=(320, 180))
+    )
+    time = command("study", write_job(folder / "study.yaml", camera))[0]
+    frames = pd.read_csv(folder / "study-out/simulated/study/liu_table1.csv")["n"][0]
+    yield f"gpupm study, {frames:,} frames with readings", time, ""
+
+
+def kinds(folder: Path, quick: bool) -> Iterator[Row]:
+    """The same frames, stored in other ways."""
+    camera = sample_camera(
+        folder / "kinds",
+        Simulation(2, days=7 if quick else 60, size=(160, 90) if quick else (640, 360)),
+    )
+    files = {
+        name: data for name, data in sample_files(camera).items() if data.endswith(b"\xff\xd9")
+    }
+    large = (320, 180) if quick else (3840, 2160)
+    for kind in ("JPEG", "PNG", "4K", "zips"):
+        (folder / kind).mkdir()
+    with (
+        tarfile.open(folder / "a.tar", "w") as plain,
+        tarfile.open(folder / "a.tar.gz", "w:gz") as packed,
+    ):
+        for name, data in files.items():
+            image = Image.open(io.BytesIO(data))
+            (folder / "JPEG" / name).write_bytes(data)
+            (folder / "PNG" / name.replace("jpg", "png")).write_bytes(encoded(image, "PNG"))
+            (folder / "4K" / name).write_bytes(encoded(image.resize(large)))
+            with zipfile.ZipFile(
+                folder / "zips" / f"{name}.zip", "w", zipfile.ZIP_DEFLATED
+            ) as archive:
+                archive.writestr(name, data)
+            for tar in (plain, packed):
+                tar.add(folder / "JPEG" / name, name)
+    rois = [
+        {
+            "name": f"r{i}",
+            "box": [i % 20 / 25, 0.4 + i // 20 / 25, i % 20 / 25 + 0.2, 0.6 + i // 20 / 25],
+        }
+        for i in range(200)
+    ]
+    cases = {
+        name: {"images": str(folder / name)}
+        for name in ("JPEG", "PNG", "4K", "zips", "a.tar", "a.tar.gz")
+    }
+    for name, changes in list((cases | {"200 ROIs": {"rois": rois}}).items())[
+        : 1 if quick else None
+    ]:
+        job = write_job(folder / "kinds.yaml", camera | changes)
+        check, _ = command("check", job, "--output", folder / f"check-{name}")
+        run, memory = command("run", job, "--output", folder / f"run-{name}")
+        yield (
+            f"gpupm run, {len(files)} frames, {name}",
+            run,
+            f"{memory:.1f} GB; check {check:.1f} s",
+        )
+
+
+PARTS = (start_up, predict, tables, long_job, study, kinds)
+
+
+def main(only: str = "", quick: bool = False) -> pd.DataFrame:
+    """--only takes names from: start_up, predict, tables, long_job, study, kinds."""
+    logging.getLogger("gpupm").setLevel(logging.ERROR)
+    with tempfile.TemporaryDirectory() as scratch:
+        rows = [
+            row
+            for part in PARTS
+            if not only or part.__name__ in only
+            for row in part(Path(scratch), quick)
+        ]
+    return show("Simulated inputs", pd.DataFrame(rows, columns=["what", "seconds", "also"]))
+
+
+if __name__ == "__main__":
+    typer.run(main)
