@@ -1,7 +1,6 @@
 """Timing side by side, and the inputs that several benchmarks share."""
 
 import io
-import os
 import platform
 import subprocess
 import sys

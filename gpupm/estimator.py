@@ -16,7 +16,7 @@ from .compute.workers import start
 from .engines.backend import Backend, choose
 from .engines.decode import Frame
 from .inputs import archives
-from .inputs.camera import daytime, describe, usable
+from .inputs.camera import daytime, describe, is_weather, usable
 from .inputs.given import given_frames, given_table, given_weather
 from .inputs.job import validate
 from .inputs.settings import Computing
@@ -90,10 +90,19 @@ class Model:
             *(note for table in (readings, *tables) if table for note in table.notes),
         ):
             log.warning("%s", note)
-        return pd.concat(
-            [frames, describe(frames.pop("time"), site, readings and readings.table, tables)],
-            axis=1,
-        )
+        described = describe(frames.pop("time"), site, readings and readings.table, tables)
+        if tables:
+            inputs = self.saved.estimator.fits[0].columns
+            self._note_missing(daytime(described), [name for name in inputs if is_weather(name)])
+        return pd.concat([frames, described], axis=1)
+
+    @staticmethod
+    def _note_missing(day: pd.DataFrame, names: list[str]) -> None:
+        for name in names:
+            if missing := day[name].isna().sum() if name in day else len(day):
+                log.warning(
+                    "%d frames have no %s, and are estimated without weather.", missing, name
+                )
 
     def estimate(self, frames: pd.DataFrame) -> pd.DataFrame:
         day = daytime(frames)

@@ -71,7 +71,7 @@ def draft_job(folder: str) -> str:
 
 def check_camera(camera: Camera, context: Context) -> Outcome:
     folder, inputs = context.output / camera.folder, gather(camera, context.tables)
-    frames, simulated = inputs.frames, any(map(is_simulated, camera.images))
+    frames, simulated = inputs.frames, is_simulated(camera)
     day = daytime(frames)
     lines = [
         f"{camera.name}{' (SIMULATED data)' * simulated}",

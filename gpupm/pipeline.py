@@ -93,7 +93,7 @@ def extract(
             f"{n:,} {name}" for name, n in measured.frames["status"].value_counts().items() if n
         )
         folds.require_enough(measured.frames, camera.longitude, f"The frames are: {counts}.")
-    simulated = any(map(is_simulated, camera.images))
+    simulated = is_simulated(camera)
     inputs = replace(inputs, frames=measured.frames)
     return (
         Result(

@@ -1,6 +1,7 @@
 """The GPU engine: batches of JPEGs are decoded into device memory, and summed there."""
 
 import logging
+import os
 import threading
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
@@ -25,19 +26,23 @@ _local = threading.local()
 def measure(
     frames: Iterable[Frame], count: int, regions: Regions, totals: np.ndarray | None = None
 ) -> Sums:
-    """As cpu.measure, on this thread's engine."""
+    """As cpu.measure."""
+    return this_threads_engine().measure(frames, count, regions, totals)
+
+
+def this_threads_engine() -> "Engine":
     if not hasattr(_local, "engine"):
         import cupy
         from nvidia import nvimgcodec
 
         _local.engine = Engine(cupy, new_decoder(nvimgcodec), nvimgcodec)
-    return _local.engine.measure(frames, count, regions, totals)
+    return _local.engine
 
 
 def new_decoder(codec: Any, **placement: Any) -> Any:
     # Without fancy upsampling, pixels differ from libjpeg-turbo's by up to 36 levels.
-    placement = {"max_num_cpu_threads": 4} | placement
-    return codec.Decoder(options=":fancy_upsampling=1", **placement)
+    threads = min(4, max(1, (os.cpu_count() or 1) // THREADS_PER_GPU))
+    return codec.Decoder(max_num_cpu_threads=threads, options=":fancy_upsampling=1", **placement)
 
 
 class Engine:

@@ -60,8 +60,12 @@ def labelled(frames: pd.DataFrame) -> pd.Series:
     return usable(frames) & frames["pm25"].notna()
 
 
+def is_weather(column: str) -> bool:
+    return column in WEATHER or column.startswith(WEATHER_PREFIX)
+
+
 def weather_names(frames: pd.DataFrame) -> list[str]:
-    return [name for name in frames if name in WEATHER or name.startswith(WEATHER_PREFIX)]
+    return list(filter(is_weather, frames))
 
 
 def describe(

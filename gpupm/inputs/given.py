@@ -18,6 +18,7 @@ from .dates import parse_stamps
 from .frames import Site
 from .names import frame_times
 from .tables.reader import Readings, Tables, table_spec
+from .tables.values import RANGES, screen
 
 IN_MEMORY = -4  # an Entry.method
 
@@ -126,6 +127,8 @@ def given_table(table: pd.DataFrame, timezone: str) -> Readings:
     values = (
         table.select_dtypes("number").astype(float).set_axis(pd.DatetimeIndex(starts).as_unit("us"))
     )
+    for name in values.columns.intersection(list(RANGES)):
+        values[name] = screen(name, *[values[name].to_numpy()] * 2)[0]
     ends = (
         pd.DatetimeIndex(table["end"]) if "end" in table else values.index + pd.Timedelta(hours=1)
     )

@@ -15,6 +15,7 @@ import pandas as pd
 
 from ..compute.workers import cpu_limit
 from ..inputs.frames import Site, sun
+from ..inputs.settings import Camera
 
 CAMERA = "00000001"
 MARKER = "SIMULATED.txt"
@@ -34,9 +35,10 @@ class Simulation:
     longitude: float = 121.49
 
 
-def is_simulated(path: str) -> bool:
-    """Whether a path lies in a folder that ensure_sample made."""
-    return any(os.path.isfile(folder / MARKER) for folder in (Path(path), *Path(path).parents[:3]))
+def is_simulated(camera: Camera) -> bool:
+    """Whether its frames or its readings lie in a folder that ensure_sample made."""
+    paths = map(Path, (*camera.images, *(camera.pm25.path if camera.pm25 else ())))
+    return any(os.path.isfile(f / MARKER) for path in paths for f in (path, *path.parents[:3]))
 
 
 def ensure_sample(folder: Path, simulation: Simulation | None = None) -> None:

@@ -155,7 +155,9 @@ def leave_one_out(
     estimates = np.full(count, np.nan)
     estimates[rows] = whole.predict(x[rows])
     support = [row for row in rows.tolist() if (whole.vectors == x[row]).all(axis=1).any()]
-    estimates[support] = workers.map(_without_one, support, bench.backend, x, y, cell, label=f"{label}: leave one out")
+    estimates[support] = workers.map(
+        _without_one, support, bench.backend, x, y, cell, label=f"{label}: leave one out"
+    )
     return estimates.clip(0)
 
 

@@ -143,11 +143,10 @@ def _shape(cells: pd.Series, numbers_too: bool) -> str:
         r"\d{5}", texts[-1]
     ):
         return "clock"
-    for dayfirst in (True, False):
-        stamps = parse_stamps(texts, dayfirst)
-        if stamps["day"].notna().mean() > 0.5:
-            return "stamp" if (stamps["seconds"] > 0).any() else "date"
-    return ""
+    stamps = parse_stamps(texts, True).fillna(parse_stamps(texts, False))
+    if stamps["day"].notna().mean() < 0.5:
+        return ""
+    return "stamp" if (stamps["seconds"] > 0).any() else "date"
 
 
 def _seconds(sheet: Sheet, clock: int, parts: dict[str, int]) -> np.ndarray:
@@ -195,7 +194,9 @@ def period_of(wall: pd.Series, spec: Table, stated: pd.Series | None, strict: bo
     steps = steps[steps > 0] if steps.any() else np.array([3600])
     step = pd.Series(np.where(steps < 30, steps, (steps + 30) // 60 * 60)).mode().min()
     # Rows that are mostly hours apart, but on no longer grid, are hourly readings with gaps.
-    period = pd.Timedelta(seconds=3600 if step > 3600 and np.mean(steps % step > 0) > 0.05 else step)
+    period = pd.Timedelta(
+        seconds=3600 if step > 3600 and np.mean(steps % step > 0) > 0.05 else step
+    )
     if period >= DAY and strict and (seconds % 86400 >= 3600).all():
         raise InputError(
             "it has at most one row a day, which could be the day's mean or one hour's. "

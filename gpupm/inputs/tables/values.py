@@ -86,7 +86,9 @@ def numbers(cells: pd.Series, separator: str = "") -> np.ndarray:
     return np.where(np.isfinite(values), values, np.nan)[cells.cat.codes]
 
 
-def screen(variable: str, raw: np.ndarray, converted: np.ndarray) -> tuple[np.ndarray, pd.Categorical]:
+def screen(
+    variable: str, raw: np.ndarray, converted: np.ndarray
+) -> tuple[np.ndarray, pd.Categorical]:
     """The values that can be real, and what became of each row."""
     reasons = pd.Categorical.from_codes(np.isnan(raw).astype(np.int8), REASONS)
     if variable not in RANGES:  # 999 is a good air pressure

@@ -1,0 +1,193 @@
+"""Every GPU test and benchmark in one table, with the rows that it had to skip."""
+
+import shutil
+import subprocess
+import sys
+import tempfile
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import typer
+
+import gpupm
+from gpupm.compute.workers import cpu_limit
+from gpupm.engines import cpu, gpu
+from gpupm.engines.backend import Backend, choose
+from gpupm.model.fit import PAPER_GRID
+from gpupm.model.svr import Searcher
+from gpupm.sample.archive import Simulation
+
+from .common import race, sample_camera, seconds, show, write_job
+from .features import by_peer, features, load_files, scene_for
+from .peers import Composed
+
+Rows = Iterator[tuple[str, Any]]
+TESTS = [sys.executable, "-m", "pytest", "-q", "-m", "gpu", "tests/engines"]
+
+
+class Bench:
+    def __init__(self, frames: Path | None, folder: Path) -> None:
+        self.files, self.folder = load_files(frames, (1920, 1080)), folder
+        self.scene, self.local = scene_for(self.files), threading.local()
+        self.batch = (self.files * gpu.MAX_BATCH)[: gpu.MAX_BATCH]
+
+    def decoded(self, files: list[bytes]) -> list[Any]:
+        engine = gpu.this_threads_engine()
+        with engine.stream:
+            images = engine.decode(files, self.scene.regions.size)
+        engine.stream.synchronize()
+        return images
+
+    def by_cucim(self, images: list[Any]) -> np.ndarray:
+        with gpu.this_threads_engine().stream:
+            if not hasattr(self.local, "peer"):
+                self.local.peer = Composed(self.scene.regions, *Backend(True, True).imaging())
+            return by_peer(self.local.peer, images, len(images), self.scene)
+
+    def rate(self, work: Callable[[], object], threads: int, batches: int) -> float:
+        """Frames a second, when each call of `work` does one batch."""
+        with ThreadPoolExecutor(threads) as pool:
+            time = race({"": lambda: list(pool.map(lambda _: work(), range(batches)))}, 3)
+        return batches * len(self.batch) / time[""].median()
+
+    @cached_property
+    def sample(self) -> Path:
+        return write_job(
+            self.folder / "job.yaml", sample_camera(self.folder / "s", Simulation(size=(320, 180)))
+        )
+
+
+def tests(bench: Bench) -> Rows:
+    yield "GPU tests", subprocess.run(TESTS, capture_output=True, text=True).stdout.splitlines()[-1]
+
+
+def sanitizer(bench: Bench) -> Rows:
+    if not shutil.which("compute-sanitizer"):
+        raise ImportError("compute-sanitizer is not on the PATH")
+    for tool in ("memcheck", "racecheck"):
+        line = [
+            "compute-sanitizer",
+            "--tool",
+            tool,
+            "--error-exitcode",
+            "1",
+            *TESTS,
+            "-k",
+            "large_frame",
+        ]
+        yield (
+            f"compute-sanitizer {tool}",
+            "FAILED" if subprocess.run(line, capture_output=True).returncode else "clean",
+        )
+
+
+def engine(bench: Bench) -> Rows:
+    batch, scene, threads = bench.batch, bench.scene, gpu.THREADS_PER_GPU
+    ours, theirs = (
+        features(e.measure(bench.files, len(bench.files), scene.regions), scene) for e in (gpu, cpu)
+    )
+    yield "largest difference from the CPU's features, %", 100 * np.abs(ours / theirs - 1).max()
+    images, one = bench.decoded(batch), gpu.this_threads_engine()
+
+    def kernel() -> None:
+        with one.stream:
+            one.launcher(scene.regions)(images)
+
+    yield "kernel, sums copied back, frames/s", bench.rate(kernel, 1, 8)
+    yield "decoding alone, frames/s", bench.rate(lambda: len(bench.decoded(batch)), threads, 12)
+    for name, module, count, batches in (
+        ("GPU", gpu, threads, 12),
+        ("CPU", cpu, cpu_limit(), cpu_limit()),
+    ):
+        rate = bench.rate(
+            lambda m=module: features(m.measure(batch, len(batch), scene.regions), scene),
+            count,
+            batches,
+        )
+        yield f"bytes to features, {name} engine, frames/s", rate
+
+
+def cucim(bench: Bench) -> Rows:
+    images = bench.decoded(bench.batch)
+    yield "cuCIM peer, decoded frames, frames/s", bench.rate(lambda: bench.by_cucim(images), 1, 1)
+    threads = gpu.THREADS_PER_GPU
+    yield (
+        "bytes to features, cuCIM peer, frames/s",
+        bench.rate(lambda: bench.by_cucim(bench.decoded(bench.batch)), threads, threads),
+    )
+
+
+def cluster(bench: Bench) -> Rows:
+    import cupy
+    import dask_cuda  # noqa: F401 (without it a job would run on threads)
+
+    estimates = {}
+    for device, workers in [
+        ("cpu", None),
+        *(("gpu", n) for n in sorted({1, cupy.cuda.runtime.getDeviceCount()})),
+    ]:
+        output = bench.folder / f"{device}{workers}"
+        time = seconds(
+            lambda o=output, d=device, w=workers: gpupm.run_job(
+                bench.sample, output=o, device=d, workers=w
+            )
+        )
+        estimates[device] = pd.read_csv(output / "simulated/estimates.csv")["pm25_estimate"]
+        yield f"whole simulated job, {workers or 'all'} {device}, s", time
+    yield (
+        "its estimates against the CPU's, µg/m³ RMS",
+        ((estimates["gpu"] - estimates["cpu"]) ** 2).mean() ** 0.5,
+    )
+
+
+def cuml(bench: Bench) -> Rows:
+    from .search import simulated_problem
+
+    backends = {"cuML": Backend(True, cuml=True), "scikit-learn": Backend()}
+    backends["cuML"].learning()
+    problem = simulated_problem(2000)
+    times = race(
+        {name: lambda b=b: Searcher(b)(problem, PAPER_GRID) for name, b in backends.items()}, 1
+    )
+    yield from ((f"search on 2,000 rows, {name}, s", time) for name, time in times.median().items())
+
+
+PARTS = (tests, engine, cucim, cluster, cuml, sanitizer)
+
+
+def main(frames: Path | None = None, only: str = "") -> pd.DataFrame:
+    """--frames is a folder of one camera's daytime JPEGs; without it they are simulated."""
+    parts = [part for part in PARTS if not only or part.__name__ in only]
+    if not choose("auto").gpu:
+        return show(
+            "No GPU",
+            [
+                {"what": part.__name__, "result": "skipped: needs a GPU, CuPy and nvImageCodec"}
+                for part in parts
+            ],
+        )
+    rows: list[tuple[str, Any]] = []
+    with tempfile.TemporaryDirectory() as scratch:
+        bench = Bench(frames, Path(scratch))
+        for part in parts:
+            try:
+                rows.extend(part(bench))
+            except ImportError as error:
+                rows.append((part.__name__, f"skipped: {error}"))
+            except Exception as error:  # time on a GPU is dear: report, and go on
+                rows.append((part.__name__, f"FAILED: {error!r}"))
+    name = gpu.this_threads_engine().cp.cuda.runtime.getDeviceProperties(0)["name"].decode()
+    return show(
+        f"{name}, 1920x1080, {frames.name if frames else 'simulated frames'}",
+        pd.DataFrame(rows, columns=["what", "result"]),
+    )
+
+
+if __name__ == "__main__":
+    typer.run(main)

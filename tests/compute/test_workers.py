@@ -1,0 +1,137 @@
+"""Schedulers, and runs that are cut short."""
+
+import errno
+import os
+import re
+import signal
+import subprocess
+import sys
+import threading
+import time
+
+import psutil
+import pytest
+from distributed import LocalCluster
+from helpers import ROOT, cli, run, same_results
+
+import gpupm
+from bench.common import write_job
+from gpupm.cli import main
+from gpupm.compute.files import exclusive
+from gpupm.compute.workers import LOOPBACK, cpu_limit
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.001)
+
+
+def launch(job):
+    return subprocess.Popen(
+        [sys.executable, "-m", "gpupm.run", job, "--device", "cpu"],
+        cwd=ROOT,
+        stderr=subprocess.PIPE,
+        text=True,
+    )
+
+
+def test_a_scheduler_gives_the_local_results_even_if_a_worker_is_killed(camera, outcome, tmp_path):
+    with (
+        LocalCluster(n_workers=2, threads_per_worker=1, **LOOPBACK) as cluster,
+        cluster.get_client() as client,
+    ):
+        family = [psutil.Process(), *psutil.Process().children(recursive=True)]
+        listening = {
+            c.laddr.ip for p in family for c in p.net_connections() if c.status == "LISTEN"
+        }
+        assert listening == {"127.0.0.1"}
+        same_results(
+            run(tmp_path / "a", camera, compute={"scheduler": cluster.scheduler_address}).folder,
+            outcome.folder,
+        )
+        victim = next(iter(client.run(os.getpid).values()))
+
+        def kill_midway():
+            wait_for(lambda: any(tmp_path.glob("b/*/*/cache/sums/*")))
+            os.kill(victim, signal.SIGKILL)
+
+        (killer := threading.Thread(target=kill_midway)).start()
+        client.write_scheduler_file(str(tmp_path / "scheduler.json"))
+        same_results(
+            run(tmp_path / "b", camera, compute={"scheduler": "../scheduler.json"}).folder,
+            outcome.folder,
+        )
+        killer.join()
+        assert victim not in client.run(os.getpid).values()
+
+
+def test_runs_killed_at_several_moments_resume(camera, outcome, tmp_path):
+    job, folder = write_job(tmp_path / "job.yaml", camera), tmp_path / "job-out/simulated"
+
+    def chunks():
+        return {path: path.stat().st_mtime_ns for path in folder.glob("cache/sums/[0-9]*")}
+
+    kept = {}
+    for moment in (
+        lambda: (folder / "cache/scene.npz").exists(),
+        lambda: len(chunks()) > 10,
+        lambda: (folder / ".staging/estimates.csv").exists(),
+    ):
+        with launch(job) as process:
+            wait_for(moment)
+            process.kill()
+        assert not (folder / "estimates.csv").exists()
+        assert kept.items() <= chunks().items()  # nothing that was finished is done again
+        kept = chunks()
+    assert re.search("decoded 0 frames", cli("run", job, "--device", "cpu").stderr)
+    same_results(folder, outcome.folder)
+
+
+def test_ctrl_c_ends_with_a_message(camera, tmp_path):
+    with launch(write_job(tmp_path / "job.yaml", camera)) as process:
+        wait_for(lambda: any(tmp_path.glob("*/*/cache/scene.npz")))
+        process.send_signal(signal.SIGINT)
+        errors = process.communicate()[1]
+    assert (process.returncode, "Traceback" in errors) == (1, False)
+    assert "Interrupted" in errors
+
+
+def test_a_full_disk_leaves_the_last_results_whole(camera, tmp_path, monkeypatch, capsys):
+    camera = camera | {"end": "2014-05-20"}
+    folder = run(tmp_path, camera).folder
+    before = {path: path.read_bytes() for path in folder.glob("*.*")}
+
+    def full(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr("gpupm.model.store.save", full)
+    with pytest.raises(SystemExit) as stop:
+        main(
+            [
+                "run",
+                str(write_job(tmp_path / "job.yaml", camera, model={"seed": 1})),
+                "--device",
+                "cpu",
+            ]
+        )
+    assert stop.value.code == 1
+    assert "The disk is full" in capsys.readouterr().err
+    assert {path: path.read_bytes() for path in folder.glob("*.*")} == before
+
+
+def test_a_second_run_on_one_output_is_refused(camera, tmp_path):
+    with exclusive(tmp_path, tmp_path / "job-out/.lock"):
+        done = cli("run", write_job(tmp_path / "job.yaml", camera))
+    assert (done.returncode, "Another run" in done.stderr) == (2, True)
+
+
+def test_an_absent_scheduler_file_is_named(camera, tmp_path):
+    with pytest.raises(gpupm.InputError, match=r"scheduler: .*none\.json"):
+        run(tmp_path, camera, compute={"scheduler": "none.json"})
+
+
+def test_slurms_grant_limits_the_threads(monkeypatch):
+    monkeypatch.setenv("SLURM_CPUS_PER_TASK", "1")
+    assert cpu_limit() == 1

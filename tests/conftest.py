@@ -1,0 +1,45 @@
+import os
+
+import emulator
+import pytest
+from helpers import DATA, run
+from hypothesis import settings
+
+from bench.common import sample_camera, sample_files
+from gpupm.engines.backend import choose
+from gpupm.sample.archive import Simulation
+
+settings.register_profile("quick", derandomize=True, deadline=None, database=None, max_examples=30)
+settings.load_profile("quick")
+os.environ["AQPICTURES"] = str(DATA / "aqpictures")
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("gpu") and not choose("auto").gpu:
+        pytest.skip("needs a GPU")
+
+
+@pytest.fixture(scope="session")
+def camera(tmp_path_factory):
+    """A small simulated camera: 11 weeks, with two frames a day and one a night."""
+    simulation = Simulation(days=77, frames_a_day=3, size=(192, 128))
+    return sample_camera(tmp_path_factory.mktemp("camera") / "sample", simulation)
+
+
+@pytest.fixture(scope="session")
+def outcome(camera, tmp_path_factory):
+    return run(tmp_path_factory.mktemp("run"), camera)
+
+
+@pytest.fixture
+def loose(camera, tmp_path):
+    """The same camera, with its frames in a folder of this test's own."""
+    (tmp_path / "frames").mkdir()
+    for name, data in sample_files(camera).items():
+        (tmp_path / "frames" / name).write_bytes(data)
+    return camera | {"images": str(tmp_path / "frames")}
+
+
+@pytest.fixture(scope="session")
+def emulated(tmp_path_factory):
+    return emulator.build(tmp_path_factory.mktemp("kernel"))

@@ -1,0 +1,63 @@
+"""The whole product on real frames."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import DATA, ROOT, assert_rises_until_refused, real
+from PIL import Image, ImageOps
+
+import gpupm
+
+pytestmark = real
+IMAGES = DATA / "aqpictures/data/images"
+
+
+@pytest.fixture(scope="module")
+def milan(tmp_path_factory):
+    return gpupm.run_job(ROOT / "jobs/milan.yaml", output=tmp_path_factory.mktemp("milan"))["milan"]
+
+
+def test_counts_joins_and_scores(milan):
+    table = milan.estimates.set_index("file")
+    day = table[table["status"] != "night"]
+    assert (len(table), len(day), day["pm25_measured"].count()) == (384, 242, 206)
+    assert list(table.loc[["20250129-1600.jpg", "20250514-1000.jpg"], "pm25_measured"]) == [13, 14]
+    assert day["pm25_estimate"].isna().mean() <= 0.02
+    assert day.filter(like="202510", axis=0)["pm25_estimate"].count() == 29  # without weather
+    scores = pd.DataFrame({name: s["blocked"] for name, s in milan.metrics["recipes"].items()})
+    assert scores.loc["r2"].min() > 0.5
+    assert scores.loc["rmse", "tiles"] < 0.87 * scores.loc["rmse", ["liu2016", "psp"]].min()
+    assert 0.85 <= scores.loc["coverage", "tiles"] <= 0.95
+
+
+def test_other_views_get_no_estimate(milan):
+    de_bilt = [
+        Image.open(path).resize((960, 540)) for path in sorted((DATA / "debilt").iterdir())[10:25]
+    ]
+    mirrored = [
+        ImageOps.mirror(Image.open(IMAGES / name))
+        for name in milan.estimates.query("status == 'ok'")["file"]
+    ]
+    frames = de_bilt + mirrored
+    table = gpupm.load_model(milan.folder / "model.npz").predict(
+        frames, times=["2025-05-01T10:00Z"] * len(frames)
+    )
+    assert set(table["status"]) == {"other_scene"}
+
+
+def test_the_full_size_frames_give_much_the_same_estimates(milan):
+    model, paths = (
+        gpupm.load_model(milan.folder / "model.npz"),
+        sorted((DATA / "milan-1080p").iterdir()),
+    )
+    large, small = model.predict(paths), model.predict([IMAGES / path.name for path in paths])
+    np.testing.assert_allclose(large["pm25_estimate"], small["pm25_estimate"], atol=2.5)
+
+
+def test_a_veil_raises_the_estimate_until_the_frame_is_refused(milan):
+    model = gpupm.load_model(milan.folder / "model.npz")
+    for frame in milan.estimates.query("status == 'ok'")[::30].itertuples():
+        given = assert_rises_until_refused(
+            model, np.asarray(Image.open(IMAGES / frame.file)), frame.time
+        )
+        assert 93 < given.iloc[-1] < 3 * 93
