@@ -48,7 +48,7 @@ def predict_files(
         with replacing(output) as draft:
             write_csv(table := model.estimate(frames), draft)
     else:
-        write_csv(table := model.estimate(frames), sys.stdout)
+        write_csv(table := model.estimate(frames), sys.stdout.buffer)
     if tables["pm25"]:
         _report_scores(model, frames, table)
 

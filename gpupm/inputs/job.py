@@ -94,7 +94,7 @@ def _read_yaml(path: Path) -> Any:
         if path.stat().st_size > MAX_JOB_BYTES:
             raise InputError(f"{path} is over {MAX_JOB_BYTES >> 20} MB. Is it a job file?")
         data = path.read_bytes()
-        return yaml.load(data.decode(encoding_of(data), "replace").expandtabs(2), _Loader)
+        return yaml.load(_spaced(data.decode(encoding_of(data), "replace")), _Loader)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}. Give the path of a job file.") from None
     except yaml.MarkedYAMLError as error:
@@ -105,6 +105,11 @@ def _read_yaml(path: Path) -> Any:
         ) from None
     except (yaml.YAMLError, RecursionError):
         raise InputError(f"{path} is not a YAML job file. `gpupm init` prints one.") from None
+
+
+def _spaced(text: str) -> str:
+    """Editors indent with tabs, and web pages with no-break spaces; YAML takes neither."""
+    return re.sub(r"(?m)(^|[:,-])[ \xa0]+", lambda m: m[0].replace("\xa0", " "), text).expandtabs(2)
 
 
 def _read_cameras(path: str) -> list[dict[str, Any]]:

@@ -48,7 +48,7 @@ def as_written(table: pd.DataFrame) -> pd.DataFrame:
     return table.assign(time=iso(table["time"])) if "time" in table else table
 
 
-def write_csv(table: pd.DataFrame, target: Path | IO[str], header: bool = True) -> None:
+def write_csv(table: pd.DataFrame, target: Path | IO, header: bool = True) -> None:
     as_written(table).to_csv(target, index=False, header=header, lineterminator="\n")
 
 

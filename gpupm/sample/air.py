@@ -17,7 +17,7 @@ def simulate_air(
         steps = rng.normal(size=len(hours) + 500) * np.sqrt(1 - keep**2)
         return lfilter([1], [1, -keep], steps)[500:]
 
-    summer = -np.sign(latitude) * np.cos(2 * np.pi * (hours.dayofyear.to_numpy() - 15) / 365)
+    summer = -np.sign(latitude) * np.cos(2 * np.pi * (hours.day_of_year.to_numpy() - 15) / 365)
     afternoon = np.cos(2 * np.pi * (hours.hour.to_numpy() + longitude / 15 - 14) / 24)
     moisture, breeze = wander(30), wander(14)
     humidity = (100 * expit(0.75 + 0.8 * moisture - 0.55 * afternoon + 0.2 * summer)).clip(15, 100)

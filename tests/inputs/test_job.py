@@ -43,6 +43,7 @@ def test_paths_start_at_the_job_and_numbers_stay_as_typed(load, tmp_path, monkey
     [
         (JOB.replace("\n", "\r\n"), "utf-8-sig"),
         (JOB, "utf-16"),
+        (JOB.replace(" ", "\xa0"), "utf-8"),
         (JOB.replace("  ", "\t"), "utf-8"),
         (JOB.replace("latitude: 45.5", "Latitude: 45,5").replace("cameras", "CAMERAS"), "utf-8"),
         (JOB.replace("2024-03-14", "14/03/2024").replace("frames/", "frames\\"), "utf-8"),

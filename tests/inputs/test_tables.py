@@ -39,6 +39,12 @@ SPELLINGS = {
     "empty rows": CSV.replace("\n", "\n,\n\n"),
     "capitals and a unit": CSV.replace("time,pm25", "DATE TIME,PM2.5 (µg/m³)"),
     "a row of units": CSV.replace("pm25\n", "pm25\n,ug/m3\n"),
+    "units in the cells": CSV.replace("8.5", "8.5 µg/m³").replace("130.0", "0.13mg/m3"),
+    "full-width digits": CSV.replace("8.5", "\uff18.\uff15"),
+    "one station, spelt two ways": timed(
+        time=TIMES, site=["Caf\xe9", "CAFE\u0301", "caf\xe9.", "Caf\xe9"]
+    ),
+    "a total under an hour column": timed(date=TIMES.date, hour=TIMES.hour) + "Total,146,150.75\n",
     "unknown time column": CSV.replace("time", "Zeitpunkt"),
     "an index column": CLEAN.to_csv(),
     "newest first": CLEAN[::-1].to_csv(index=False),

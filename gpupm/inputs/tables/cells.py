@@ -163,7 +163,9 @@ def _workbook(name: str, data: bytes, spec: Table, score: HeaderScore) -> Iterat
             raise InputError(
                 f"{name} has no `sheet` '{spec.sheet}'. {nearest(spec.sheet, book.sheet_names)}"
             )
-        grids = book.parse(spec.sheet and [spec.sheet], header=None, dtype=object, na_filter=False)
+        grids = pd.read_excel(
+            book, spec.sheet and [spec.sheet], header=None, dtype=object, na_filter=False
+        )
     except CalamineError as error:
         raise InputError(f"{name} cannot be read as a spreadsheet: {error}.") from None
     sheets = []

@@ -14,7 +14,7 @@ from .values import conversion
 
 TIME_PARTS = ("year", "month", "day", "hour", "minute", "second")
 NOT_VARIABLES = (*ROLES, *TIME_PARTS, "time", "date", "flag")
-_BRACKETS = r"[(\[]([^)\]]*)[)\]]"
+_BRACKETS = r"[(\[\uff08]([^)\]\uff09]*)[)\]\uff09]"
 
 
 @dataclass(frozen=True)

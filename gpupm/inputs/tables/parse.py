@@ -43,7 +43,7 @@ def parse(sheet: Sheet, spec: Table, purpose: str) -> Parsed:
     timed, variables, read, notes = rows["wall"].notna(), {}, [], list(times.notes)
     for variable, source in sources.items():
         mine = timed if source.rows is None else timed & source.rows
-        raw = values.numbers(sheet.body[source.column], sheet.separator)
+        raw = values.numbers(sheet.body[source.column], sheet.separator, variable)
         _refuse_bad_times(sheet, times, ~timed & ~np.isnan(raw))
         if not mine.any():
             continue
@@ -153,20 +153,15 @@ def _values(
         flags = sheet.body[column][mine].cat
         flagged = np.array([key(flag) in invalid for flag in flags.categories])[flags.codes]
     raw = np.where(flagged, np.nan, raw)
-    units = _cells(sheet, spec, "unit")
-    below = sheet.body[source.column].iloc[0]  # some tables have a row of units under the header
-    unit = (
-        spec.units.get(variable)
-        or source.unit
-        or (below if not below.isdigit() and values.conversion(variable, below) else "")
-    )
-    scale, shift = (
-        np.full(len(raw), part, float) for part in values.required_conversion(variable, unit)
-    )
-    if units is not None and variable not in spec.units:
-        shared = source.rows is None and key(sheet.header[source.column]) != "value"
-        for name in units[mine][~np.isnan(raw)].unique():
-            if name and not (shared and values.conversion(variable, name) is None):
+    in_cells = values.units_in_cells(sheet.body[source.column], variable)
+    below_header = in_cells.iloc[0] if not mine.iloc[0] and source.rows is None else ""
+    unit = spec.units.get(variable) or source.unit or below_header
+    scale, shift = (np.full(len(raw), x, float) for x in values.required_conversion(variable, unit))
+    # Beside several variables, a column of units speaks only for those that it could mean.
+    shared = source.rows is None and key(sheet.header[source.column]) != "value"
+    for units in () if variable in spec.units else (_cells(sheet, spec, "unit"), in_cells):
+        for name in () if units is None else units[mine][~np.isnan(raw)].unique():
+            if units is not None and name and (values.conversion(variable, name) or not shared):
                 where = (units[mine] == name).to_numpy()
                 scale[where], shift[where] = values.required_conversion(variable, name)
     value, reason = values.screen(variable, raw, raw * scale + shift)
@@ -193,8 +188,8 @@ def _stations(sheet: Sheet, spec: Table, kind: Format) -> tuple[pd.Series, pd.Da
         "-".join(part.iloc[row].zfill(w) for part, w in zip(parts, widths, strict=False))
         for row in first
     ]
-    spelling = {name.casefold(): name for name in reversed(ids)}
-    same, ids = pd.factorize(pd.Index([spelling[name.casefold()] for name in ids]))
+    plain = pd.Index(ids).str.normalize("NFKC").str.casefold().str.strip(". ")
+    same, ids = pd.factorize(pd.Series(ids).groupby(plain).transform("first"))
     stations = pd.DataFrame({"name": "", "latitude": np.nan, "longitude": np.nan}, ids)
     first = first[np.unique(same, return_index=True)[1]]
     for role in ("station_name", "latitude", "longitude"):

@@ -139,9 +139,8 @@ def _shape(cells: pd.Series, numbers_too: bool) -> str:
     texts = [text for text in cells.iloc[:60] if re.search(r"\d", text)]
     if not texts or not (numbers_too or re.search(r"\d[-/: ]|\.\d+\.", texts[len(texts) // 2])):
         return ""
-    if np.isfinite([clock_seconds(text) for text in texts]).mean() > 0.5 and not re.fullmatch(
-        r"\d{5}", texts[-1]
-    ):
+    serials = re.compile(r"\d{5}([.,]\d+)?")
+    if np.mean([clock_seconds(text) >= 0 and not serials.fullmatch(text) for text in texts]) > 0.5:
         return "clock"
     stamps = parse_stamps(texts, True).fillna(parse_stamps(texts, False))
     if stamps["day"].notna().mean() < 0.5:
@@ -152,7 +151,7 @@ def _shape(cells: pd.Series, numbers_too: bool) -> str:
 def _seconds(sheet: Sheet, clock: int, parts: dict[str, int]) -> np.ndarray:
     cells = sheet.body[clock]
     texts = cells.cat.categories
-    if texts.str.fullmatch(r"\d{3,4}").any():  # hhmm without its leading zeros
+    if texts.str.fullmatch(r"\d{3,4}").mean() > 0.4:  # hhmm without its leading zeros
         texts = texts.where(~texts.str.fullmatch(r"\d+"), texts.str.zfill(4))
     seconds = np.array([clock_seconds(text) for text in texts], float)[cells.cat.codes]
     if clock == parts.get("hour") and not (seconds % 3600 > 0).any():

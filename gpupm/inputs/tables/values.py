@@ -63,10 +63,25 @@ def required_conversion(variable: str, unit: str) -> tuple[float, float]:
     raise InputError(f"'{unit}' is not a unit of {variable}. Set `units`. {nearest(unit, choices)}")
 
 
-def numbers(cells: pd.Series, separator: str = "") -> np.ndarray:
-    """A column of categories as floats; NaN for anything else, such as `775#` or `No data`."""
-    texts = pd.Series(cells.cat.categories, dtype="str").str.replace("\N{MINUS SIGN}", "-")
-    texts = texts.str.replace('^\'|^="|"$|[\u00a0\u202f]', "", regex=True)
+def _split(cells: pd.Series, variable: str) -> tuple[pd.Series, pd.Series]:
+    """Each category's text without its unit, and that unit."""
+    texts = pd.Series(cells.cat.categories, dtype="str").str.normalize("NFKC")
+    texts = texts.str.replace("\N{MINUS SIGN}", "-").str.replace('^\'|^="|"$', "", regex=True)
+    units = texts.str.replace(r"^[-+]?[\d., ]*", "", regex=True)
+    units = units.where(units.isin([u for u in units.unique() if conversion(variable, u)]), "")
+    return texts.mask(units != "", texts.str.replace(r"[^-+\d.,].*", "", regex=True)), units
+
+
+def units_in_cells(cells: pd.Series, variable: str) -> pd.Series:
+    """As in `54 °F`; empty where a cell names none."""
+    codes, units = pd.factorize(_split(cells, variable)[1])
+    return pd.Series(pd.Categorical.from_codes(codes[cells.cat.codes], units), cells.index)
+
+
+def numbers(cells: pd.Series, separator: str = "", variable: str = "") -> np.ndarray:
+    """A column of categories as floats; NaN for anything else, such as `775#` or `No data`.
+    A unit of `variable` may follow a number."""
+    texts, _ = _split(cells, variable)
     commas = texts[texts.str.fullmatch(r"[-+]?[\d.]*,[\d.,]+([eE][-+]?\d+)?")]
     if len(commas):
         grouped = commas.str.fullmatch(r"-?[1-9]\d{0,2}(,\d{3})+(\.\d+)?").all()
