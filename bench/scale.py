@@ -41,9 +41,8 @@ def workers(folder: Path, files: list[bytes], count: int, rounds: int) -> pd.Dat
     """Files to features, cache included, on one worker and on two; and the same for decoding."""
     (images := folder / "workers").mkdir()
     scene, data = scene_for(files), [files[i % len(files)] for i in range(count)]
-    for time, each in zip(
-        pd.date_range("2020-01-01 12:00", periods=count, freq="D"), data, strict=True
-    ):
+    for i, each in enumerate(data):
+        time = pd.Timestamp("2020-01-01 07:00") + pd.Timedelta(days=i // 10, hours=i % 10)
         (images / f"{time:%Y%m%d%H%M}.jpg").write_bytes(each)
     camera = {"name": "c", "images": str(images), "latitude": 0, "longitude": 0, "timezone": "UTC"}
     table = gather(load_job(write_job(folder / "workers.yaml", camera)).cameras[0], Tables()).frames

@@ -29,7 +29,8 @@ _OTHER = re.compile(
     re.I,
 )
 # Thumbnails and PhenoCam's infrared twins show the scene, but are not its frames.
-_TWIN = re.compile(r"(^|[/_\-. ])(thumb(nail)?s?|_?tn)([/_\-. ]|$)|_IR_\d{4}", re.I)
+_THUMBNAIL = r"(?i)(?:^|[/_\-. ])thumb(?:nail)?s?[/_\-. ]|[_\-.](?:tn|small|preview)\.\w+$"
+_INFRARED = r"(?i)_IR_\d{4}"
 _MAGIC = (b"\xff\xd8\xff", b"\x89PNG", b"RIFF", b"II*\0", b"MM\0*")
 _UNPACKERS: dict[bytes, Callable[..., Any]] = {
     b"\x1f\x8b": gzip.open,
@@ -69,7 +70,9 @@ def list_entries(patterns: Iterable[str]) -> tuple[pd.DataFrame, list[str]]:
             tables.append(_images(entries, notes))
             entries = []
     table = pd.concat([*tables, _images(entries, notes)], ignore_index=True)
-    twins = table["file"].str.contains(_TWIN.pattern.replace("(", "(?:"), case=False)
+    thumbnails = table["file"].str.contains(_THUMBNAIL)
+    # If every file looks like a thumbnail, the word is part of the camera's name.
+    twins = table["file"].str.contains(_INFRARED) | (thumbnails & (not thumbnails.all()))
     if twins.any():
         notes.append(f"Passed over {twins.sum():,} thumbnails and infrared twins.")
     return table[~twins].reset_index(drop=True), notes

@@ -12,6 +12,7 @@ from ..errors import RunError
 
 LANDMARKS = 200
 FINALISTS = 3
+MANY_ROWS = 1000  # with more, the stand-in's first choice is as good, and a fit is dear
 MAX_ITERATIONS = 5_000_000
 TOLERANCE = 0.1  # of ε. Tighter costs several times the iterations, and changes no score's digits.
 
@@ -188,12 +189,13 @@ class Searcher:
             )
         else:
             surface = screen(self.backend, problem, grid) if len(cells) > 1 else np.ones(1)
+            finalists = 1 if len(truth) > MANY_ROWS else FINALISTS
             # Each fourfold C costs about threefold the time, so it must gain a little for a fit.
             for index in np.argsort(
                 surface.ravel() * np.array(cells)[:, 0] ** 0.001, kind="stable"
             ):
                 results[cells[index]] = cross_validate(self.backend, problem, cells[index])
-                if sum(result is not None for result in results.values()) == FINALISTS:
+                if sum(result is not None for result in results.values()) == finalists:
                     break
         fitted = {cell: result for cell, result in results.items() if result is not None}
         if not fitted:

@@ -58,9 +58,9 @@ def with_findings(frames: pd.DataFrame, found: pd.DataFrame) -> pd.DataFrame:
 
 
 def task_size(frames: int, workers: Workers) -> int:
-    """Several tasks for each thread even out the load; a bound on each limits what a kill loses."""
+    """Many tasks for each thread even out the load; a bound on each limits what a kill loses."""
     most = BATCH_FRAMES[workers.backend.engine]
-    return int(np.clip(frames // (4 * workers.threads), most // 16, most))
+    return int(np.clip(frames // (16 * workers.threads), most // 16, most))
 
 
 def measure_frames(

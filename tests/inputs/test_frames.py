@@ -130,6 +130,14 @@ def test_only_frames_are_listed(tmp_path):
     assert list(list_frames([str(tmp_path)], SITE)[0]["file"]) == kept
 
 
+@pytest.mark.parametrize(
+    "name", ["thumb_butte_20240501_1200.jpg", "knoxville_tn_20240501_1200.jpg"]
+)
+def test_a_cameras_name_does_not_make_its_frames_thumbnails(tmp_path, name):
+    (tmp_path / name).write_bytes(encode(picture()))
+    assert list(list_frames([str(tmp_path)], SITE)[0]["file"]) == [name]
+
+
 def test_a_broken_zip_loses_only_itself_and_a_damaged_member_only_itself(tmp_path):
     with zipfile.ZipFile(tmp_path / "good.zip", "w") as archive:
         for name, data in FILES.items():
