@@ -93,23 +93,9 @@ def extract(
             f"{n:,} {name}" for name, n in measured.frames["status"].value_counts().items() if n
         )
         folds.require_enough(measured.frames, camera.longitude, f"The frames are: {counts}.")
-    simulated = is_simulated(camera)
-    inputs = replace(inputs, frames=measured.frames)
-    return (
-        Result(
-            camera,
-            settings,
-            workers.backend,
-            simulated,
-            inputs,
-            scene,
-            typical,
-            measured.psp,
-            block,
-        ),
-        measured,
-        cache,
-    )
+    inputs, simulated = replace(inputs, frames=measured.frames), is_simulated(camera)
+    found = (inputs, scene, typical, measured.psp, block)
+    return Result(camera, settings, workers.backend, simulated, *found), measured, cache
 
 
 def _noted(result: Result) -> Result:

@@ -30,6 +30,15 @@ def test_counts_joins_and_scores(milan):
     assert 0.85 <= scores.loc["coverage", "tiles"] <= 0.95
 
 
+def test_predict_reads_the_weather_as_the_job_did(milan):
+    era5 = [DATA / f"aqpictures/data/ERA5/era5_{name}_s_milan_2025H1.csv" for name in ("wind", "t")]
+    model, frame = gpupm.load_model(milan.folder / "model.npz"), IMAGES / "20250514-1000.jpg"
+    known = pd.read_parquet(milan.folder / "features.parquet").set_index("file").loc[frame.name]
+    given = model.predict(frame, weather=dict(known[["temperature", "wind_speed"]]))
+    assert model.predict(frame, weather=era5).equals(given)
+    assert not model.predict(frame).equals(given)
+
+
 def test_other_views_get_no_estimate(milan):
     de_bilt = [
         Image.open(path).resize((960, 540)) for path in sorted((DATA / "debilt").iterdir())[10:25]

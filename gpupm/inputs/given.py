@@ -13,13 +13,14 @@ from PIL import Image
 
 from ..errors import InputError
 from . import archives
-from .clocks import to_utc, zone
+from .clocks import microseconds, to_utc, utc_times, zone
 from .dates import parse_stamps
 from .frames import Site
 from .names import frame_times
 from .tables.reader import Readings, Tables, table_spec
 from .tables.values import RANGES, screen
 
+HOUR = pd.Timedelta(hours=1)
 IN_MEMORY = -4  # an Entry.method
 
 
@@ -122,26 +123,14 @@ def given_table(table: pd.DataFrame, timezone: str) -> Readings:
         raise InputError(
             "A table needs times as its index or its `time` column. gpupm.read_table gives one."
         )
-    starts = table.index.to_series()
-    starts = starts.dt.tz_convert("UTC") if table.index.tz else to_utc(starts, zone(timezone))
-    values = (
-        table.select_dtypes("number").astype(float).set_axis(pd.DatetimeIndex(starts).as_unit("us"))
-    )
-    for name in values.columns.intersection(list(RANGES)):
-        values[name] = screen(name, *[values[name].to_numpy()] * 2)[0]
-    ends = (
-        pd.DatetimeIndex(table["end"]) if "end" in table else values.index + pd.Timedelta(hours=1)
-    )
-    values.insert(0, "end", ends.as_unit("us"))
-    return Readings(
-        values[values.index.notna()].sort_index(),
-        table.attrs.get("averaged", False),
-        "",
-        None,
-        {},
-        (),
-        (),
-    )
+    index = table.index if table.index.tz else to_utc(table.index.to_series(), zone(timezone))
+    starts = utc_times(microseconds(index))
+    columns = {"end": utc_times(microseconds(table["end"] if "end" in table else starts + HOUR))}
+    for name in (name for name, kind in table.dtypes.items() if kind.kind in "fiu"):
+        numbers = table[name].to_numpy(float)
+        columns[name] = screen(name, numbers, numbers)[0]
+    values = pd.DataFrame(columns, starts)[starts.notna()].sort_index()
+    return Readings(values, table.attrs.get("averaged", False), "", None, {}, (), ())
 
 
 def given_weather(
@@ -180,27 +169,12 @@ def _read_as_remembered(
             table_spec(path, options | dict(overrides)), "weather", (site.latitude, site.longitude)
         )
 
-    found, units = (
-        [],
-        {
-            name: unit
-            for options, _ in remembered
-            for name, unit in options.get("units", {}).items()
-        },
-    )
+    # One file may now hold what several did, so each reading of it needs all their units.
+    units = {n: u for o, _ in remembered for n, u in o.get("units", {}).items() if n in RANGES}
+    found = []
     for options, variables in remembered:
         with suppress(InputError):
-            readings = read(
-                options
-                | {
-                    "units": {
-                        n: u
-                        for n, u in units.items()
-                        if n in ("temperature", "wind_speed", "humidity")
-                        or n in options.get("columns", {})
-                    }
-                }
-            )
+            readings = read(options | {"units": units | options.get("units", {})})
             if shared := [name for name in variables if name in readings.table]:
                 found.append(replace(readings, table=readings.table[["end", *shared]]))
     first = remembered[0][0]

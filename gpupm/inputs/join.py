@@ -27,25 +27,26 @@ def join_readings(times: pd.Series, table: pd.DataFrame | None) -> pd.DataFrame:
 
 def join_weather(times: pd.Series, tables: Iterable[Readings]) -> pd.DataFrame:
     """Each variable's nearest valid observation within 90 minutes. Earlier tables come first."""
-    joined = pd.DataFrame(index=times.index)
+    joined: dict[str, np.ndarray] = {}
     for readings in tables:
-        for name in readings.table.columns.drop(["end", "pm25"], errors="ignore"):
-            values = _nearest(times, readings.table[["end", name]].dropna(), readings.averaged)
-            joined[name] = joined[name].fillna(values) if name in joined else values
-    return joined
+        for name in readings.table.columns.difference(["end", "pm25"], sort=False):
+            values = _nearest(times, readings, name)
+            earlier = joined.get(name, values)
+            joined[name] = np.where(np.isnan(earlier), values, earlier)
+    return pd.DataFrame(joined, times.index)
 
 
-def _nearest(times: pd.Series, valid: pd.DataFrame, averaged: bool) -> pd.Series:
-    if valid.empty:
-        return pd.Series(np.nan, times.index)
-    start, end = microseconds(valid.index), microseconds(valid["end"])
-    # A mean stands for its whole interval, and so does a daily value; an observation for an
-    # instant.
-    last = np.where(averaged | (end - start > 6 * 3600e6), end - 1, start)
+def _nearest(times: pd.Series, readings: Readings, name: str) -> np.ndarray:
+    table, values = readings.table, readings.table[name].to_numpy()
+    if not (valid := ~np.isnan(values)).any():
+        return np.full(len(times), np.nan)
+    start, end = microseconds(table.index)[valid], microseconds(table["end"])[valid]
+    # A mean, or a daily value, stands for its whole interval; an observation for an instant.
+    last = np.where(readings.averaged | (end - start > 6 * 3600e6), end - 1, start)
     now = np.where(times.isna(), 0, microseconds(times))
     after = np.searchsorted(start, now, side="right")
     rows = np.stack([after - 1, after]).clip(0, len(start) - 1)
     gaps = np.maximum(np.maximum(start[rows] - now, now - last[rows]), 0)
     row = np.take_along_axis(rows, gaps.argmin(axis=0)[None], 0)[0]
-    near = (gaps.min(axis=0) <= WEATHER_REACH) & times.notna()
-    return pd.Series(valid.iloc[:, 1].to_numpy()[row], times.index).where(near)
+    near = (gaps.min(axis=0) <= WEATHER_REACH) & times.notna().to_numpy()
+    return np.where(near, values[valid][row], np.nan)

@@ -12,7 +12,7 @@ from ..errors import RunError
 
 LANDMARKS = 200
 FINALISTS = 3
-MANY_ROWS = 1000  # with more, the stand-in's first choice is as good, and a fit is dear
+MANY_ROWS = 1000  # with more, the stand-in's first choice is nearly as good, and a fit is dear
 MAX_ITERATIONS = 5_000_000
 TOLERANCE = 0.1  # of ε. Tighter costs several times the iterations, and changes no score's digits.
 

@@ -40,8 +40,10 @@ def unreadable(sums: Sums, regions: Regions) -> np.ndarray:
 def main_view(vectors: np.ndarray) -> np.ndarray:
     """Which signatures show the commonest view. An "offline" card, or a spell when the camera was
     turned, is in the archive too, and must not become a reference for itself."""
-    _, groups = load("scipy.sparse.csgraph").connected_components(vectors @ vectors.T > 0.5)
-    return groups == np.bincount(groups).argmax()
+    _, groups = load("scipy.sparse.csgraph").connected_components(vectors @ vectors.T > 0.4)
+    largest = groups == np.bincount(groups).argmax()
+    # A view with little structure falls into many small groups, and none of them is the odd one.
+    return largest if largest.mean() >= 0.25 else np.ones_like(largest)
 
 
 def check_clock(times: pd.Series, sky_blue: np.ndarray, site: Site) -> None:

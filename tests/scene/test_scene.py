@@ -11,6 +11,7 @@ from scipy import stats
 
 from gpupm import InputError
 from gpupm.engines import cpu
+from gpupm.scene import guards
 from gpupm.scene.features import PSP_NAMES, image_features, psp_features
 from gpupm.scene.psp import sensitive_pixels
 from gpupm.scene.scene import Scene
@@ -126,6 +127,12 @@ def test_odd_frames_get_their_statuses_and_stop_nothing(loose, outcome, tmp_path
         before.loc[before["file"].str.endswith(larger), "pm25_estimate"].item(), rel=0.2
     )
     assert (table["pm25_estimate"].notna() == table["status"].isin(["ok", "extrapolated"])).all()
+
+
+def test_the_main_view_is_the_largest_group_unless_there_is_none():
+    unrelated = np.eye(10)
+    assert list(guards.main_view(unrelated[[0, 0, 0, 1, 1, 2]])) == [True] * 3 + [False] * 3
+    assert guards.main_view(unrelated).all()
 
 
 @real
