@@ -17,7 +17,7 @@ from . import guards
 from .scene import Scene
 
 EACH_END = 24  # the paper takes 48 frames in all
-MOST_A_DAY = 6  # our choice, as is the share, so that one day's light does not pick the pixels
+MOST_A_DAY = 3  # our choice, as is the share, so that one day's light does not pick the pixels
 SHARE = 0.1
 _SPARES = 2000
 

@@ -95,6 +95,13 @@ def test_cameras_from_a_csv_take_the_defaults(load, tmp_path):
     assert (second.pm25.path, second.pm25.station) == ((str(tmp_path / "aqs.zip"),), "nearest")
 
 
+def test_a_csv_of_names_alone(load, tmp_path):
+    (tmp_path / "cameras.csv").write_text("name\n1\n2\n")
+    defaults = "{images: x, timezone: UTC, latitude: 0, longitude: 0}"
+    job = load(f"output: out\ncameras: cameras.csv\ndefaults: {defaults}")
+    assert [camera.name for camera in job.cameras] == ["1", "2"]
+
+
 @pytest.mark.parametrize("name", ["..", "../up", "/etc/x", ".lock"])
 def test_a_name_cannot_leave_the_output_folder(load, name):
     folder = load(JOB.replace("00017603", f"'{name}'")).cameras[0].folder

@@ -208,7 +208,7 @@ def _header(rows: list[list[str]], score: HeaderScore) -> tuple[float, int]:
     A row that names nothing known scores under 1, and only if a row with a date follows it.
     """
     best, place = 0.0, 0
-    filled = [i for i, row in enumerate(rows) if len(row) > 1 and any(row)]
+    filled = [i for i, row in enumerate(rows) if any(row)]
     for i, following in zip(filled, [*filled[1:], None], strict=False):
         if (
             i
@@ -219,7 +219,7 @@ def _header(rows: list[list[str]], score: HeaderScore) -> tuple[float, int]:
         numbers = sum(bool(re.fullmatch(r"[-+\d.,:/ T]+", cell)) for cell in rows[i])
         if numbers in (0, 24) and not any(re.search(r"\d[-/.]\d+[-/.]\d", c) for c in rows[i]):
             dated = following and any(re.search(r"\d[-/.]\w+[-/.]\d", c) for c in rows[following])
-            if (value := score(rows[i]) + 0.5 * bool(dated)) > best:
+            if (value := score(rows[i]) + 0.5 * bool(dated and len(rows[i]) > 1)) > best:
                 best, place = value, i
     return best, place
 
