@@ -36,7 +36,10 @@ def terminal() -> Iterator[None]:
             *Progress.get_default_columns()[1:],
         )
         _bars = Progress(
-            *columns, console=Console(stderr=True), transient=True, redirect_stdout=False
+            *columns,
+            console=Console(stderr=True, soft_wrap=True),
+            transient=True,
+            redirect_stdout=False,
         )
         _bars.start()
     try:
