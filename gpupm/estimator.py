@@ -25,9 +25,9 @@ from .model import store
 from .model.recipes import Data
 from .model.tiles import gauges_of
 from .report.tables import estimates_table
-from .scene.cache import assign_chunks, cut
+from .scene.cache import assign_chunks
 from .scene.features import psp_features
-from .scene.measure import BATCH_FRAMES, inspect_sums, task_size, with_findings
+from .scene.measure import BATCH_FRAMES, inspect_sums, tasks_of, with_findings
 
 FEW_FRAMES = 16  # up to this many are done at once, without starting workers or a GPU
 _QUANTITIES = ["estimate", "low", "high", "extrapolated"]
@@ -116,12 +116,8 @@ class Model:
                     archives.in_reading_order(day) if len(day) > 1 else day,
                 )
         else:
-            day = assign_chunks(day)
             with start(self.compute, processes=False) as workers:
-                tasks = [
-                    day[rows]
-                    for rows in cut(day["stream"].to_numpy(), task_size(len(day), workers))
-                ]
+                tasks = tasks_of(assign_chunks(day), workers)
                 found = pd.concat(
                     workers.map(_estimate_task, tasks, workers.backend, self.saved, label="frames")
                 )

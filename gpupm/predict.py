@@ -14,7 +14,7 @@ from .errors import InputError
 from .estimator import Model
 from .inputs.camera import daytime
 from .inputs.clocks import span
-from .model.folds import solar_days
+from .model.folds import solar_days, weeks
 from .model.scores import pairs, score
 from .report.summary import number
 from .report.tables import as_written, estimates_table, write_csv
@@ -28,7 +28,9 @@ def predict_files(
     time: str | None,
     output: Path | None,
     append: bool,
-    **tables: Any,
+    weather: list[str] | None,
+    pm25: str | None,
+    table_options: dict[str, str],
 ) -> None:
     if append and not output:
         raise InputError("--append needs --output, the file to add to.")
@@ -38,9 +40,7 @@ def predict_files(
         raise InputError(f"--output {output}: give the name of a CSV file.")
     if model.saved.about.simulated:
         log.warning("This model was trained on SIMULATED data.")
-    frames = model.describe(
-        images, _time(time, images[0]), tables["weather"], tables["pm25"], tables["table_options"]
-    )
+    frames = model.describe(images, _time(time, images[0]), weather, pm25, table_options)
     if output and append:
         with exclusive(output, output.with_name(f".{output.name}.lock"), wait_s=60):
             table = _append(model, frames, output)
@@ -49,7 +49,7 @@ def predict_files(
             write_csv(table := model.estimate(frames), draft)
     else:
         write_csv(table := model.estimate(frames), sys.stdout.buffer)
-    if tables["pm25"]:
+    if pm25:
         _report_scores(model, frames, table)
 
 
@@ -67,10 +67,8 @@ def _append(model: Model, frames: pd.DataFrame, output: Path) -> pd.DataFrame:
     def keys(table: pd.DataFrame) -> pd.Series:
         return table["time"] + table["file"].str.replace(r".*[/\\]", "", regex=True)
 
-    columns, exists = (
-        list(estimates_table(frames[:0], pd.DataFrame(), {})),
-        output.exists() and output.stat().st_size > 0,
-    )
+    columns = list(estimates_table(frames[:0], pd.DataFrame(), {}))
+    exists = output.exists() and output.stat().st_size > 0
     wanted = keys(as_written(frames[["time", "file"]]))
     new = ~wanted.duplicated()
     if exists:
@@ -108,7 +106,7 @@ def _report_scores(model: Model, frames: pd.DataFrame, table: pd.DataFrame) -> N
         columns=lambda name: name[5:]
     )
     scores: Any = score(
-        pairs(frames.assign(day=day, block=(day + 3) // 7), estimates), model.saved.about.threshold
+        pairs(frames.assign(day=day, block=weeks(day)), estimates), model.saved.about.threshold
     )
     if not scores["n"]:
         log.warning(

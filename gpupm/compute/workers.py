@@ -22,6 +22,7 @@ from ..console import progress
 from ..engines.backend import Backend, choose
 from ..engines.gpu import THREADS_PER_GPU
 from ..errors import InputError, RunError
+from ..inputs.paths import is_address
 from ..inputs.settings import Computing
 from ..lazy import load
 
@@ -206,11 +207,10 @@ def start(settings: Computing, processes: bool = True) -> Iterator[Workers]:
 def _connect(scheduler: str) -> Any:
     from distributed import Client
 
-    is_address = "://" in scheduler or scheduler.rpartition(":")[2].isdigit()
-    if not is_address and not os.path.isfile(scheduler):
+    if not is_address(scheduler) and not os.path.isfile(scheduler):
         raise InputError(f"scheduler: {scheduler} is no address, and no such file exists.")
     try:
-        place: Any = {"address" if is_address else "scheduler_file": scheduler}
+        place: Any = {"address" if is_address(scheduler) else "scheduler_file": scheduler}
         return Client(**place, set_as_default=False, timeout=20)
     except (OSError, ValueError) as error:
         raise InputError(f"scheduler: cannot reach {scheduler}: {error}. Is it running?") from None

@@ -50,10 +50,9 @@ def _scratch(size: tuple[int, int]) -> tuple[tuple[np.ndarray, ...], np.ndarray]
 def layout(regions: Regions) -> tuple:
     """The regions, row by row, as the kernel reads them.
 
-    `pixels` holds x + (class << 24) for the sensitive pixels,
-    by row and then class. `runs` lists (class,
-    last position in its row's list). A line of `rows` holds the span of the sky, the span of the
-    sensitive pixels, and where that row begins in `pixels` and in `runs`.
+    `pixels` holds x + (class << 24) for the sensitive pixels, by row and then class. `runs` lists
+    (class, last position in its row's list). A line of `rows` holds the span of the sky, the span
+    of the sensitive pixels, and where that row begins in `pixels` and in `runs`.
     """
     height = regions.crop.shape[0]
     y, x = np.nonzero(regions.labels)

@@ -9,7 +9,7 @@ import yaml
 from pydantic import ValidationError
 
 from ..errors import InputError
-from .paths import encoding_of, is_url
+from .paths import encoding_of, is_address, is_url
 from .settings import Camera, Computing, Job, Section, Table
 from .tables.cells import read_sheets
 
@@ -70,12 +70,11 @@ def load_job(
             data["cameras"] = [_merged(data.get("defaults") or {}, camera) for camera in cameras]
     job = validate(Job, data, str(path))
     settings = job.compute.model_dump()
-    if job.compute.scheduler and not re.search(
-        r":\d+$|://", _expand(job.compute.scheduler, path, "scheduler")
-    ):
-        settings["scheduler"] = _resolve(job.compute.scheduler, path, "scheduler")
-    elif job.compute.scheduler:
-        settings["scheduler"] = _expand(job.compute.scheduler, path, "scheduler")
+    if scheduler := job.compute.scheduler:
+        expanded = _expand(scheduler, path, "scheduler")
+        settings["scheduler"] = (
+            expanded if is_address(expanded) else _resolve(scheduler, path, "scheduler")
+        )
     settings |= {key: value for key, value in compute.items() if value is not None}
     if is_url(job.output):
         raise InputError(f"{path}: output: give a folder on a mounted disk, not a URL.")

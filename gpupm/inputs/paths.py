@@ -2,6 +2,7 @@
 
 import glob
 import os
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import IO, NamedTuple
@@ -20,6 +21,11 @@ class File(NamedTuple):
 
 def is_url(path: str) -> bool:
     return "://" in path
+
+
+def is_address(scheduler: str) -> bool:
+    """A Dask scheduler's address, as against the path of its scheduler file."""
+    return is_url(scheduler) or re.search(r":\d+$", scheduler) is not None
 
 
 def open_file(path: str) -> IO[bytes]:

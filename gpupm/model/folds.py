@@ -29,6 +29,10 @@ def solar_days(frames: pd.DataFrame, longitude: float) -> np.ndarray:
     return (microseconds(middle.fillna(frames["time"])) // 10**6 + round(240 * longitude)) // 86400
 
 
+def weeks(days: np.ndarray) -> np.ndarray:
+    return (days + 3) // 7  # 1970 began on a Thursday, and a week begins on Monday
+
+
 def deal(count: int, seed: int) -> np.ndarray:
     """Folds for consecutive blocks. Each run of five is shuffled on its own, so the folds are even
     and a new week leaves the old ones where they were."""
@@ -42,7 +46,7 @@ def plan(frames: pd.DataFrame, longitude: float, seed: int) -> tuple[pd.DataFram
     """Add `day`, `block`, `fold` (-1 in a block with no readings), `late` (the forward test's) and
     `random_fold`. Also say whether a block is a week or a day."""
     day, has = solar_days(frames, longitude), labelled(frames).to_numpy()
-    week = (day + 3) // 7  # 1970 began on a Thursday, and a week begins on Monday
+    week = weeks(day)
     unit = "week" if len(np.unique(week[has])) >= MIN_WEEKS else "day"
     block = week if unit == "week" else day
     blocks = np.unique(block[has])

@@ -63,6 +63,12 @@ def task_size(frames: int, workers: Workers) -> int:
     return int(np.clip(frames // (16 * workers.threads), most // 16, most))
 
 
+def tasks_of(frames: pd.DataFrame, workers: Workers) -> list[pd.DataFrame]:
+    """assign_chunks' frames, cut so that no stream is shared."""
+    size = task_size(len(frames), workers)
+    return [frames[rows] for rows in cut(frames["stream"].to_numpy(), size)]
+
+
 def measure_frames(
     frames: pd.DataFrame,
     needs_psp: pd.Series,
@@ -73,7 +79,7 @@ def measure_frames(
 ) -> Measured:
     columns = [*archives.Entry._fields, "id", "time", "status"]
     day = assign_chunks(daytime(frames[columns])).assign(needs_psp=needs_psp)
-    tasks = [day[rows] for rows in cut(day["stream"].to_numpy(), task_size(len(day), workers))]
+    tasks = tasks_of(day, workers)
     results = workers.map(_measure_task, tasks, workers.backend, scene, cache, label=label)
     batches = [batch for result in results for batch in result]
     found = pd.DataFrame(

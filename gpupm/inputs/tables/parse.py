@@ -60,8 +60,7 @@ def parse(sheet: Sheet, spec: Table, purpose: str) -> Parsed:
         if (unsure & ~np.isnan(value)).any():
             notes.append(
                 f"{unsure.sum():,} rows fall in hours that {times.clock} skipped or repeated, and "
-                "are "
-                "left out. If the table keeps standard time all year, give `timezone` as UTC+N."
+                "are left out. If the table keeps standard time all year, give `timezone` as UTC+N."
             )
         reason[unsure] = "clock change"
         variables[variable] = table.assign(
@@ -116,7 +115,7 @@ def _refuse_second_table(sheet: Sheet, times: Times) -> None:
         differs = any(
             key(a) != key(b)
             for a, b in zip(cells, sheet.header, strict=True)
-            if not b.islower() or b not in ("hour", "value")
+            if b not in ("hour", "value")
         )
         if differs and sheet.header[column] and times.rows["wall"].loc[line:].notna().any():
             raise InputError(
