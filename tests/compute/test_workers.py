@@ -1,14 +1,11 @@
 """Schedulers, and runs that are cut short."""
 
 import errno
-import os
-import re
 import signal
 import subprocess
 import sys
-import threading
-import time
 
+import faults
 import psutil
 import pytest
 from distributed import LocalCluster
@@ -21,25 +18,19 @@ from gpupm.compute.files import exclusive
 from gpupm.compute.workers import LOOPBACK, cpu_limit
 
 
-def wait_for(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.001)
-
-
-def launch(job):
-    return subprocess.Popen(
-        [sys.executable, "-m", "gpupm.run", job, "--device", "cpu"],
-        cwd=ROOT,
-        stderr=subprocess.PIPE,
-        text=True,
+def run_until(job, signal_name, pattern, count=1):
+    line = [sys.executable, faults.__file__, signal_name, pattern, str(count)]
+    return subprocess.run(
+        [*line, "run", job, "--device", "cpu"], cwd=ROOT, capture_output=True, text=True
     )
 
 
 def test_a_scheduler_gives_the_local_results_even_if_a_worker_is_killed(camera, outcome, tmp_path):
+    announce = {"scheduler_file": str(tmp_path / "scheduler.json")}
     with (
-        LocalCluster(n_workers=2, threads_per_worker=1, **LOOPBACK) as cluster,
+        LocalCluster(
+            n_workers=2, threads_per_worker=1, scheduler_kwargs=announce, **LOOPBACK
+        ) as cluster,
         cluster.get_client() as client,
     ):
         family = [psutil.Process(), *psutil.Process().children(recursive=True)]
@@ -47,55 +38,35 @@ def test_a_scheduler_gives_the_local_results_even_if_a_worker_is_killed(camera, 
             c.laddr.ip for p in family for c in p.net_connections() if c.status == "LISTEN"
         }
         assert listening == {"127.0.0.1"}
-        same_results(
-            run(tmp_path / "a", camera, compute={"scheduler": cluster.scheduler_address}).folder,
-            outcome.folder,
-        )
-        victim = next(iter(client.run(os.getpid).values()))
-
-        def kill_midway():
-            wait_for(lambda: any(tmp_path.glob("b/*/*/cache/sums/*")))
-            os.kill(victim, signal.SIGKILL)
-
-        (killer := threading.Thread(target=kill_midway)).start()
-        client.write_scheduler_file(str(tmp_path / "scheduler.json"))
-        same_results(
-            run(tmp_path / "b", camera, compute={"scheduler": "../scheduler.json"}).folder,
-            outcome.folder,
-        )
-        killer.join()
-        assert victim not in client.run(os.getpid).values()
+        by_address = run(tmp_path / "a", camera, compute={"scheduler": cluster.scheduler_address})
+        same_results(by_address.folder, outcome.folder)
+        client.run(faults.die_at_first_chunk, tmp_path / "killed")
+        by_file = run(tmp_path / "b", camera, compute={"scheduler": "../scheduler.json"})
+        same_results(by_file.folder, outcome.folder)
+        assert (tmp_path / "killed").exists()
 
 
 def test_runs_killed_at_several_moments_resume(camera, outcome, tmp_path):
     job, folder = write_job(tmp_path / "job.yaml", camera), tmp_path / "job-out/simulated"
-
-    def chunks():
-        return {path: path.stat().st_mtime_ns for path in folder.glob("cache/sums/[0-9]*")}
-
     kept = {}
-    for moment in (
-        lambda: (folder / "cache/scene.npz").exists(),
-        lambda: len(chunks()) > 10,
-        lambda: (folder / ".staging/estimates.csv").exists(),
-    ):
-        with launch(job) as process:
-            wait_for(moment)
-            process.kill()
+    for pattern, count in [
+        ("rename .*cache/sums/", 1),
+        ("rename .*cache/sums/", 12),
+        (r"open .*\.staging/report\.html", 1),
+    ]:
+        assert run_until(job, "SIGKILL", pattern, count).returncode == -signal.SIGKILL
         assert not (folder / "estimates.csv").exists()
-        assert kept.items() <= chunks().items()  # nothing that was finished is done again
-        kept = chunks()
-    assert re.search("decoded 0 frames", cli("run", job, "--device", "cpu").stderr)
+        chunks = {path: path.stat().st_mtime_ns for path in folder.glob("cache/sums/[0-9]*")}
+        assert kept.items() <= chunks.items()  # nothing that was finished is done again
+        kept = chunks
+    assert "decoded 0 frames" in cli("run", job, "--device", "cpu").stderr
     same_results(folder, outcome.folder)
 
 
 def test_ctrl_c_ends_with_a_message(camera, tmp_path):
-    with launch(write_job(tmp_path / "job.yaml", camera)) as process:
-        wait_for(lambda: any(tmp_path.glob("*/*/cache/scene.npz")))
-        process.send_signal(signal.SIGINT)
-        errors = process.communicate()[1]
-    assert (process.returncode, "Traceback" in errors) == (1, False)
-    assert "Interrupted" in errors
+    done = run_until(write_job(tmp_path / "job.yaml", camera), "SIGINT", "rename .*cache/sums/")
+    assert (done.returncode, "Traceback" in done.stderr) == (1, False)
+    assert "Interrupted" in done.stderr
 
 
 def test_a_full_disk_leaves_the_last_results_whole(camera, tmp_path, monkeypatch, capsys):
