@@ -8,8 +8,8 @@ import pandas as pd
 import typer
 
 import gpupm
-from gpupm.inputs.job import load_job
-from gpupm.sample.archive import Simulation
+from gpupm.job.job_file import load_job
+from gpupm.sample.sample_archive import Simulation
 
 from .common import sample_camera, show, write_job
 

@@ -16,7 +16,7 @@ import yaml
 from PIL import Image
 
 from gpupm.compute.workers import cpu_limit
-from gpupm.sample.archive import CAMERA, Simulation, ensure_sample
+from gpupm.sample.sample_archive import CAMERA, Simulation, ensure_sample
 
 # A child's peak memory starts at its parent's, so a small process stands in between.
 _TIMER = """

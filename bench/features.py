@@ -13,14 +13,17 @@ import typer
 from PIL import Image
 from threadpoolctl import threadpool_limits
 
-from gpupm.engines import cpu
-from gpupm.engines.backend import Backend
+from gpupm.compute.backend import Backend
+from gpupm.engines import cpu_engine
 from gpupm.engines.sums import Regions, Sums
-from gpupm.sample.archive import Simulation
-from gpupm.scene import layout
-from gpupm.scene.features import image_features, psp_features
-from gpupm.scene.psp import sensitive_pixels
-from gpupm.scene.scene import Scene
+from gpupm.features.batch import Batch
+from gpupm.features.families import HELD
+from gpupm.features.liu_features import liu_features
+from gpupm.features.psp_features import from_sums
+from gpupm.features.psp_masks import sensitive_pixels
+from gpupm.sample.sample_archive import Simulation
+from gpupm.views import layout
+from gpupm.views.view import View
 
 from .common import encoded, race, sample_camera, sample_files, show
 from .peers import Composed, OpenCV
@@ -46,50 +49,55 @@ def load_files(frames: Path | None, size: tuple[int, int]) -> list[bytes]:
     ]
 
 
-def scene_for(files: list[bytes]) -> Scene:
-    """The automatic scene, with four sets of sensitive pixels, from the frames' own haze."""
+def view_for(files: list[bytes]) -> View:
+    """The automatic view, with four sets of sensitive pixels, from the frames' own haze."""
     frames = [simplejpeg.decode_jpeg(data) for data in files]
     size = (frames[0].shape[1], frames[0].shape[0])
     crop = layout.find_crop([layout.edge_gradients(frame) for frame in frames], size)
-    view = Image.fromarray(np.mean(frames, axis=0).astype(np.uint8)).crop(crop)
-    sky = layout.find_sky(view, crop.shape, Backend())
-    regions = Regions(size, crop, sky, (layout.find_roi(view, sky),))
-    scene = Scene(regions, ("skyline",), np.zeros((1, 15 * 23)))
-    order = np.argsort(
-        -image_features(cpu.measure(frames, len(frames), regions), scene)["transmission"]
-    )
+    typical = Image.fromarray(np.mean(frames, axis=0).astype(np.uint8)).crop(crop)
+    sky = layout.find_sky(typical, crop.shape, Backend())
+    regions = Regions(size, crop, sky, (layout.find_roi(typical, sky),))
+    view = View(regions, ("skyline",), np.zeros((1, 15 * 23)))
+    plain = batch_of(cpu_engine.measure(frames, len(frames), regions), view)
+    order = np.argsort(-liu_features(plain)["transmission"].to_numpy())
 
     def mean_maps(chosen: np.ndarray) -> np.ndarray:
         totals = np.zeros((2, *crop.shape), np.uint32)
-        cpu.measure([frames[i] for i in chosen], len(chosen), regions, totals)
+        cpu_engine.measure([frames[i] for i in chosen], len(chosen), regions, totals)
         return totals / len(chosen)
 
     halves = np.array_split(order, 2)
-    return scene.with_sets(
+    return view.with_sets(
         tuple(
             sensitive_pixels(*(mean_maps(np.delete(half, i)) for half in halves)) for i in range(4)
         )
     )
 
 
-def features(sums: Sums, scene: Scene) -> np.ndarray:
-    return np.column_stack(
-        [*image_features(sums, scene).values(), psp_features(sums).reshape(len(sums), -1)]
-    )
+def batch_of(sums: Sums, view: View, frames: pd.DataFrame | None = None) -> Batch:
+    """Sums, ours or a peer's, as the families of features take them."""
+    count = len(sums)
+    frames = pd.DataFrame(index=range(count)) if frames is None else frames
+    return Batch(frames, view, sums, from_sums(sums), np.zeros(count), np.ones(count, bool))
+
+
+def features(sums: Sums, view: View) -> np.ndarray:
+    batch = batch_of(sums, view)
+    return np.hstack([family(batch) for family in HELD])
 
 
 def by_peer(
-    peer: Callable[[Any, Sums], None], frames: Iterable[Any], count: int, scene: Scene
+    peer: Callable[[Any, Sums], None], frames: Iterable[Any], count: int, view: View
 ) -> np.ndarray:
-    sums = Sums.zeros(count, scene.regions)
+    sums = Sums.zeros(count, view.regions)
     for i, frame in enumerate(frames):
         peer(frame, sums[i])
-    return features(sums, scene)
+    return features(sums, view)
 
 
 def compare(files: list[bytes], rounds: int) -> dict[str, Any]:
-    scene, count = scene_for(files), len(files)
-    regions = scene.regions
+    view, count = view_for(files), len(files)
+    regions = view.regions
     buffer = np.empty(3 * np.prod(regions.size), np.uint8)
     opencv, composed = OpenCV(regions), Composed(regions, *Backend().imaging())
 
@@ -98,8 +106,8 @@ def compare(files: list[bytes], rounds: int) -> dict[str, Any]:
         return (simplejpeg.decode_jpeg(data, buffer=buffer) for data in files)
 
     contestants: dict[str, Callable[[], Any]] = {
-        "gpupm": lambda: features(cpu.measure(files, count, regions), scene),
-        "OpenCV": lambda: by_peer(opencv, decoded(), count, scene),
+        "gpupm": lambda: features(cpu_engine.measure(files, count, regions), view),
+        "OpenCV": lambda: by_peer(opencv, decoded(), count, view),
         "decoding": lambda: list(decoded()),
         "imdecode": lambda: [
             opencv.cv2.imdecode(np.frombuffer(data, np.uint8), 1).shape for data in files
@@ -107,7 +115,7 @@ def compare(files: list[bytes], rounds: int) -> dict[str, Any]:
     }
     slow = {
         "gpupm": contestants["gpupm"],
-        "scikit-image": lambda: by_peer(composed, decoded(), count, scene),
+        "scikit-image": lambda: by_peer(composed, decoded(), count, view),
     }
     for peer in (contestants["OpenCV"], slow["scikit-image"]):
         np.testing.assert_allclose(peer(), contestants["gpupm"](), rtol=0.02, atol=0.03)

@@ -16,15 +16,14 @@ import pandas as pd
 import typer
 
 import gpupm
+from gpupm.compute.backend import THREADS_PER_GPU, Backend, choose
 from gpupm.compute.workers import cpu_limit
-from gpupm.engines import cpu, gpu
-from gpupm.engines.backend import Backend, choose
-from gpupm.model.fit import PAPER_GRID
-from gpupm.model.svr import Searcher
-from gpupm.sample.archive import Simulation
+from gpupm.engines import cpu_engine, gpu_engine
+from gpupm.models.svr_search import PAPER_GRID, Searcher
+from gpupm.sample.sample_archive import Simulation
 
 from .common import race, sample_camera, seconds, show, write_job
-from .features import by_peer, features, load_files, scene_for
+from .features import by_peer, features, load_files, view_for
 from .peers import Composed
 
 Rows = Iterator[tuple[str, Any]]
@@ -34,21 +33,21 @@ TESTS = [sys.executable, "-m", "pytest", "-q", "-m", "gpu", "tests/engines"]
 class Bench:
     def __init__(self, frames: Path | None, folder: Path) -> None:
         self.files, self.folder = load_files(frames, (1920, 1080)), folder
-        self.scene, self.local = scene_for(self.files), threading.local()
-        self.batch = (self.files * gpu.MAX_BATCH)[: gpu.MAX_BATCH]
+        self.view, self.local = view_for(self.files), threading.local()
+        self.batch = (self.files * gpu_engine.MAX_BATCH)[: gpu_engine.MAX_BATCH]
 
     def decoded(self, files: list[bytes]) -> list[Any]:
-        engine = gpu.this_threads_engine()
+        engine = gpu_engine.this_threads_engine()
         with engine.stream:
-            images = engine.decode(files, self.scene.regions.size)
+            images = engine.decode(files, self.view.regions.size)
         engine.stream.synchronize()
         return images
 
     def by_cucim(self, images: list[Any]) -> np.ndarray:
-        with gpu.this_threads_engine().stream:
+        with gpu_engine.this_threads_engine().stream:
             if not hasattr(self.local, "peer"):
-                self.local.peer = Composed(self.scene.regions, *Backend(True, True).imaging())
-            return by_peer(self.local.peer, images, len(images), self.scene)
+                self.local.peer = Composed(self.view.regions, *Backend(True, True).imaging())
+            return by_peer(self.local.peer, images, len(images), self.view)
 
     def rate(self, work: Callable[[], object], threads: int, batches: int) -> float:
         """Frames a second, when each call of `work` does one batch."""
@@ -88,25 +87,26 @@ def sanitizer(bench: Bench) -> Rows:
 
 
 def engine(bench: Bench) -> Rows:
-    batch, scene, threads = bench.batch, bench.scene, gpu.THREADS_PER_GPU
+    batch, view, threads = bench.batch, bench.view, THREADS_PER_GPU
     ours, theirs = (
-        features(e.measure(bench.files, len(bench.files), scene.regions), scene) for e in (gpu, cpu)
+        features(e.measure(bench.files, len(bench.files), view.regions), view)
+        for e in (gpu_engine, cpu_engine)
     )
     yield "largest difference from the CPU's features, %", 100 * np.abs(ours / theirs - 1).max()
-    images, one = bench.decoded(batch), gpu.this_threads_engine()
+    images, one = bench.decoded(batch), gpu_engine.this_threads_engine()
 
     def kernel() -> None:
         with one.stream:
-            one.launcher(scene.regions)(images)
+            one.launcher(view.regions)(images)
 
     yield "kernel, sums copied back, frames/s", bench.rate(kernel, 1, 8)
     yield "decoding alone, frames/s", bench.rate(lambda: len(bench.decoded(batch)), threads, 12)
     for name, module, count, batches in (
-        ("GPU", gpu, threads, 12),
-        ("CPU", cpu, cpu_limit(), cpu_limit()),
+        ("GPU", gpu_engine, threads, 12),
+        ("CPU", cpu_engine, cpu_limit(), cpu_limit()),
     ):
         rate = bench.rate(
-            lambda m=module: features(m.measure(batch, len(batch), scene.regions), scene),
+            lambda m=module: features(m.measure(batch, len(batch), view.regions), view),
             count,
             batches,
         )
@@ -116,7 +116,7 @@ def engine(bench: Bench) -> Rows:
 def cucim(bench: Bench) -> Rows:
     images = bench.decoded(bench.batch)
     yield "cuCIM peer, decoded frames, frames/s", bench.rate(lambda: bench.by_cucim(images), 1, 1)
-    threads = gpu.THREADS_PER_GPU
+    threads = THREADS_PER_GPU
     yield (
         "bytes to features, cuCIM peer, frames/s",
         bench.rate(lambda: bench.by_cucim(bench.decoded(bench.batch)), threads, threads),
@@ -182,7 +182,7 @@ def main(frames: Path | None = None, only: str = "") -> pd.DataFrame:
                 rows.append((part.__name__, f"skipped: {error}"))
             except Exception as error:  # time on a GPU is dear: report, and go on
                 rows.append((part.__name__, f"FAILED: {error!r}"))
-    name = gpu.this_threads_engine().cp.cuda.runtime.getDeviceProperties(0)["name"].decode()
+    name = gpu_engine.this_threads_engine().cp.cuda.runtime.getDeviceProperties(0)["name"].decode()
     return show(
         f"{name}, 1920x1080, {frames.name if frames else 'simulated frames'}",
         pd.DataFrame(rows, columns=["what", "result"]),

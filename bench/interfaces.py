@@ -15,8 +15,8 @@ import typer
 from PIL import Image
 
 import gpupm
-from gpupm.report import camera as report
-from gpupm.sample.archive import Simulation
+from gpupm.outputs import report_page
+from gpupm.sample.sample_archive import Simulation
 
 from .common import (
     command,
@@ -67,6 +67,21 @@ def predict(folder: Path, quick: bool) -> Iterator[Row]:
         yield f"model.predict, {name}", time, ""
 
 
+def notebook(folder: Path, quick: bool) -> Iterator[Row]:
+    simulation = Simulation(4, days=14, size=(160, 90)) if quick else Simulation(4)
+    camera, found = sample_camera(folder / "notebook", simulation), []
+    place = {key: camera[key] for key in ("latitude", "longitude", "timezone")}
+    tables = {"pm25": camera["pm25"]["path"], "table_options": {"timezone": "UTC"}}
+    time = seconds(
+        lambda: found.append(gpupm.extract_features(camera["images"], **place, **tables))
+    )
+    yield f"extract_features, {len(found[0]):,} frames", time, f"{found[0].shape[1]} columns"
+    rows = found[0].query("status == 'ok'").dropna()
+    x, y = rows.filter(regex="^(tile|sun)_"), rows["pm25_measured"]
+    fit = race({"": lambda: gpupm.HazeRegressor().fit(x, y)}, 1)
+    yield f"HazeRegressor.fit, {len(rows):,} rows", fit[""].median(), ""
+
+
 def tables(folder: Path, quick: bool) -> Iterator[Row]:
     count, rng = 1000 if quick else 1_000_000, np.random.default_rng(0)
     times = pd.date_range("2005-01-01", periods=count, freq="10min")
@@ -94,9 +109,9 @@ def long_job(folder: Path, quick: bool) -> Iterator[Row]:
     count = 1500 if quick else 100_000
     job = write_job(folder / "long.yaml", long_archive(folder, count))
     yield f"gpupm check, {count:,} frames", command("check", job)[0], ""
-    times, write = [], report.write_report
+    times, write = [], report_page.write_report
     with mock.patch.object(
-        report, "write_report", lambda *a: times.append(seconds(lambda: write(*a)))
+        report_page, "write_report", lambda *a: times.append(seconds(lambda: write(*a)))
     ):
         size = (gpupm.run_job(job)["simulated"].folder / "report.html").stat().st_size
     yield f"report.html, {count:,} frames", times[0], f"{size / 1e6:.1f} MB"
@@ -162,11 +177,11 @@ def kinds(folder: Path, quick: bool) -> Iterator[Row]:
         )
 
 
-PARTS = (start_up, predict, tables, long_job, study, kinds)
+PARTS = (start_up, predict, notebook, tables, long_job, study, kinds)
 
 
 def main(only: str = "", quick: bool = False) -> pd.DataFrame:
-    """--only takes names from: start_up, predict, tables, long_job, study, kinds."""
+    """--only takes names from: start_up, predict, notebook, tables, long_job, study, kinds."""
     logging.getLogger("gpupm").setLevel(logging.ERROR)
     with tempfile.TemporaryDirectory() as scratch:
         rows = [

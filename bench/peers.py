@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from gpupm.engines.backend import to_host
+from gpupm.compute.backend import to_host
 from gpupm.engines.sums import DOG_ONE, GRADIENT_ONE, Regions, Sums
 
 

@@ -13,6 +13,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+import pandas as pd
 import simplejpeg
 from sklearn.linear_model import Ridge
 from sklearn.model_selection import GridSearchCV, PredefinedSplit
@@ -21,28 +22,32 @@ from sklearn.svm import SVR
 
 from gpupm.compute.workers import cpu_limit, start
 from gpupm.engines.sums import Sums
-from gpupm.inputs import archives
-from gpupm.inputs.camera import daytime, gather, weather_names
-from gpupm.inputs.job import load_job
-from gpupm.inputs.tables.reader import Tables
-from gpupm.model import folds, tiles
-from gpupm.model.fit import PAPER_GRID, TILES_GRID, epsilon_for
-from gpupm.model.recipes import RECIPES, Data
-from gpupm.model.scores import r_squared
-from gpupm.model.svr import TOLERANCE
-from gpupm.model.validate import Split, psp_trainings
-from gpupm.scene.features import image_features, psp_features
-from gpupm.scene.learn import scene_of
-from gpupm.scene.psp import EACH_END, sensitive_pixels
+from gpupm.feature_names import weather_names
+from gpupm.features.families import HELD, STREAMED
+from gpupm.features.psp_masks import EACH_END, sensitive_pixels
+from gpupm.frames import archives
+from gpupm.frames.statuses import daytime
+from gpupm.job.job_file import load_job
+from gpupm.models.fit import matrix
+from gpupm.models.haze_trend import OFFSET, PENALTIES
+from gpupm.models.recipes import NO_PICTURES, RECIPES
+from gpupm.models.scores import r_squared
+from gpupm.models.splits import BLOCKED, FINAL, FORWARD, RANDOM, plan, teachers
+from gpupm.models.svr import TOLERANCE, epsilon_for
+from gpupm.models.svr_search import PAPER_GRID, RESIDUAL_GRID
+from gpupm.readings.gather import gather
+from gpupm.readings.table_reader import Tables
+from gpupm.views.kept_view import view_of
 
+from .features import batch_of
 from .peers import OpenCV
 
 
-def extract(frames, scene):
+def extract(frames, view):
     files = dict(zip(frames.index, archives.read(archives.entries_of(frames)), strict=True))
 
     def maps(index):
-        rgb = simplejpeg.decode_jpeg(files[index])[scene.regions.crop.slices]
+        rgb = simplejpeg.decode_jpeg(files[index])[view.regions.crop.slices]
         gx, gy = cv2.spatialGradient(cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY))
         red, green, blue = cv2.split(rgb)
         dark = cv2.erode(cv2.min(cv2.min(red, green), blue), np.ones((15, 15), np.uint8))
@@ -56,15 +61,15 @@ def extract(frames, scene):
 
     def measure(row):
         if not hasattr(local, "peer"):
-            local.peer = OpenCV(scene.regions)
+            local.peer = OpenCV(view.regions)
         local.peer(simplejpeg.decode_jpeg(files[frames.index[row]]), sums[row])
 
     with ThreadPoolExecutor(cpu_limit()) as pool:
-        scene = scene.with_sets(tuple(pool.map(learn, psp_trainings(frames))))
-        sums, local = Sums.zeros(len(frames), scene.regions), threading.local()
+        view = view.with_sets(tuple(pool.map(learn, teachers(frames))))
+        sums, local = Sums.zeros(len(frames), view.regions), threading.local()
         list(pool.map(measure, range(len(frames))))
-    gauges = tiles.gauges_of(scene.regions).read(sums)
-    return Data.of(frames.assign(**image_features(sums, scene)), psp_features(sums), gauges)
+    batch = batch_of(sums, view, frames)
+    return pd.concat([frames, *(family(batch) for family in HELD + STREAMED)], axis=1)
 
 
 def searched(model, cells, x, y, inner):
@@ -80,55 +85,45 @@ def searched(model, cells, x, y, inner):
 
 def estimate(recipe, x, y, train, inner, cells):
     """Every row's estimate by a model of the training rows, and the cell that won."""
-    x = (StandardScaler() if recipe.tiles else MinMaxScaler()).fit(x[train]).transform(x)
-    trend, grid = np.zeros(len(x)), TILES_GRID if recipe.tiles else PAPER_GRID
-    if recipe.tiles:
-        x, y = x / np.sqrt(x.shape[1]), np.log(y + tiles.OFFSET)
+    with_trend = recipe.estimator == "HazeRegressor"
+    x = (StandardScaler() if with_trend else MinMaxScaler()).fit(x[train]).transform(x)
+    trend, grid = np.zeros(len(x)), RESIDUAL_GRID if with_trend else PAPER_GRID
+    if with_trend:
+        x, y = x / np.sqrt(x.shape[1]), np.log(y + OFFSET)
         trend = searched(
-            Ridge(), {"alpha": train.sum() * tiles.PENALTIES}, x[train], y[train], inner
+            Ridge(), {"alpha": train.sum() * PENALTIES}, x[train], y[train], inner
         ).predict(x)
     epsilon = epsilon_for(y[train])
-    cells = cells or {"C": 2.0 ** np.array(grid.c), "gamma": 2.0 ** np.array(grid.gamma)}
+    cells = cells or {"C": grid.c, "gamma": grid.gamma}
     search = searched(
         SVR(epsilon=epsilon, tol=TOLERANCE * epsilon), cells, x[train], (y - trend)[train], inner
     )
     z = trend + search.predict(x)
-    return np.exp(z) - tiles.OFFSET if recipe.tiles else z, {
-        k: [v] for k, v in search.best_params_.items()
-    }
+    return np.exp(z) - OFFSET if with_trend else z, {k: [v] for k, v in search.best_params_.items()}
 
 
 def main(path):
+    """Prints, and returns, each recipe's blocked R²."""
     job = load_job(path, device="cpu")
     camera = job.cameras[0]
     frames = gather(camera, Tables()).frames
     with start(job.compute) as workers, tempfile.TemporaryDirectory() as scratch:
-        scene, _ = scene_of(camera, frames, workers, Path(scratch))
-    frames = daytime(folds.plan(frames, camera.longitude, 0)[0])
-    data = extract(frames, scene)
-    data = data[frames[["pm25", *weather_names(frames)]].notna().all(axis=1).to_numpy()]
-    y = data.columns["pm25"]
-    splits = (
-        [Split("blocked", k) for k in range(-1, 5)]
-        + [Split("forward")]
-        + [Split("random", k) for k in range(5)]
-    )
-    for name, recipe in RECIPES.items():
+        view = view_of(camera, frames, workers, Path(scratch))
+    frames = daytime(plan(frames, camera.longitude, 0))
+    table = extract(frames, view).dropna(subset=["pm25", *weather_names(frames)])
+    y, scores = table["pm25"].to_numpy(), {}
+    for name, recipe in (RECIPES | {"weather": NO_PICTURES}).items():
         blocked, cells = np.zeros(len(y)), None
-        for split in splits:
-            x = data.matrix(recipe.columns(data, weather_names(frames)), split.psp_set)
-            x = np.hstack([data.gauges, x]) if recipe.tiles else x
-            held, again = split.holds_out(data.columns), split.scheme == "random" and split.fold > 0
-            values, cells = estimate(
-                recipe,
-                x,
-                y,
-                ~held,
-                data.columns[split.fold_column][~held],
-                cells if again else None,
-            )
-            blocked[held] = values[held] if split.scheme == "blocked" else blocked[held]
-        print(f"{name}: blocked R² {r_squared(y, blocked):.2f}")
+        for split in (FINAL, *BLOCKED, FORWARD, *RANDOM):
+            x = matrix(table, recipe.inputs(table.columns)[0], split.version)
+            held, again = split.holds_out(table), split in RANDOM[1:]
+            inner = table[split.inner][~held]
+            values, cells = estimate(recipe, x, y, ~held, inner, cells if again else None)
+            if split in BLOCKED:
+                blocked[held] = values[held]
+        scores[name] = r_squared(y, blocked)
+        print(f"{name}: blocked R² {scores[name]:.2f}")
+    return scores
 
 
 if __name__ == "__main__":

@@ -10,16 +10,16 @@ import simplejpeg
 import typer
 
 from gpupm.compute.workers import start
-from gpupm.inputs.camera import gather
-from gpupm.inputs.job import load_job
-from gpupm.inputs.settings import Computing
-from gpupm.inputs.tables.reader import Tables
-from gpupm.sample.archive import Simulation
-from gpupm.scene.cache import SumsCache
-from gpupm.scene.measure import measure_frames
+from gpupm.features.extractor import Extractor
+from gpupm.features.feature_table import FeatureTable
+from gpupm.job.job_file import load_job
+from gpupm.job.settings import Computing
+from gpupm.readings.gather import gather
+from gpupm.readings.table_reader import Tables
+from gpupm.sample.sample_archive import Simulation
 
 from .common import command, long_archive, race, sample_camera, show, write_job
-from .features import load_files, scene_for
+from .features import load_files, view_for
 
 
 def frames(folder: Path, counts: list[int]) -> pd.DataFrame:
@@ -40,7 +40,7 @@ def frames(folder: Path, counts: list[int]) -> pd.DataFrame:
 def workers(folder: Path, files: list[bytes], count: int, rounds: int) -> pd.DataFrame:
     """Files to features, cache included, on one worker and on two; and the same for decoding."""
     (images := folder / "workers").mkdir()
-    scene, data = scene_for(files), [files[i % len(files)] for i in range(count)]
+    view, data = view_for(files), [files[i % len(files)] for i in range(count)]
     for i, each in enumerate(data):
         time = pd.Timestamp("2020-01-01 07:00") + pd.Timedelta(days=i // 10, hours=i % 10)
         (images / f"{time:%Y%m%d%H%M}.jpg").write_bytes(each)
@@ -52,13 +52,7 @@ def workers(folder: Path, files: list[bytes], count: int, rounds: int) -> pd.Dat
             start(Computing(device="cpu", workers=threads)) as pool,
             tempfile.TemporaryDirectory() as cache,
         ):
-            measure_frames(
-                table,
-                table["time"].notna(),
-                scene,
-                SumsCache(Path(cache), scene.regions, "cpu"),
-                pool,
-            )
+            FeatureTable.measure(table, Extractor(view, pool.backend, Path(cache)), pool)
 
     def decoding(threads: int) -> None:
         with ThreadPoolExecutor(threads) as pool:
@@ -75,7 +69,7 @@ def workers(folder: Path, files: list[bytes], count: int, rounds: int) -> pd.Dat
         }
         for name, key in (("files to features", "ours"), ("decoding alone", "decoding"))
     ]
-    return show("Workers, {}x{}".format(*scene.regions.size), rows)
+    return show("Workers, {}x{}".format(*view.regions.size), rows)
 
 
 def cameras(folder: Path, count: int) -> pd.DataFrame:

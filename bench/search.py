@@ -7,15 +7,16 @@ import numpy as np
 import pandas as pd
 import typer
 from sklearn.model_selection import GridSearchCV, PredefinedSplit
+from sklearn.preprocessing import minmax_scale
 from sklearn.svm import SVR
 from threadpoolctl import threadpool_limits
 
 import gpupm
-from gpupm.engines.backend import Backend
-from gpupm.model.fit import PAPER_GRID, epsilon_for, unit_scaling
-from gpupm.model.recipes import LIU_FEATURES
-from gpupm.model.svr import TOLERANCE, Grid, Problem, Searcher
-from gpupm.sample.archive import Simulation
+from gpupm.compute.backend import Backend
+from gpupm.models.recipes import LIU_FEATURES
+from gpupm.models.svr import TOLERANCE
+from gpupm.models.svr_search import PAPER_GRID, Grid, Problem, Searcher
+from gpupm.sample.sample_archive import Simulation
 
 from .common import sample_camera, seconds, show, write_job
 
@@ -34,18 +35,13 @@ def simulated_problem(rows: int) -> Problem:
     table["pm25"] = readings.reindex(table["time"].dt.floor("h")).to_numpy()
     table = table.dropna()[:rows]
     raw, y = table[[*LIU_FEATURES, "humidity"]].to_numpy(), table["pm25"].to_numpy()
-    shift, scale = unit_scaling(raw)
-    folds = (
-        pd.factorize(table["time"].dt.isocalendar().week if rows > 500 else table["time"].dt.date)[
-            0
-        ]
-        % 5
-    )
-    return Problem((raw - shift) * scale, np.tile(y, (5, 1)), folds, epsilon_for(y))
+    blocks = table["time"].dt.isocalendar().week if rows > 500 else table["time"].dt.date
+    folds = pd.factorize(blocks)[0] % 5
+    return Problem.plain(minmax_scale(raw), y, folds)
 
 
 def grid_search(problem: Problem, grid: Grid, tolerance: float) -> GridSearchCV:
-    cells = {"C": 2.0 ** np.array(grid.c), "gamma": 2.0 ** np.array(grid.gamma)}
+    cells = {"C": grid.c, "gamma": grid.gamma}
     machine, folds = SVR(epsilon=problem.epsilon, tol=tolerance), PredefinedSplit(problem.folds)
     search = GridSearchCV(machine, cells, scoring="neg_mean_squared_error", cv=folds, refit=False)
     return search.fit(problem.x, problem.targets[0])
@@ -53,10 +49,10 @@ def grid_search(problem: Problem, grid: Grid, tolerance: float) -> GridSearchCV:
 
 def main(quick: bool = False) -> pd.DataFrame:
     problem = simulated_problem(60 if quick else 2000)
-    grid, found, rows = Grid((3, 5), (-1, 1)) if quick else PAPER_GRID, [], []
+    grid, found, rows = Grid((8, 32), (0.5, 2)) if quick else PAPER_GRID, [], []
     y, sizes = problem.targets[0], np.bincount(problem.folds)
     with threadpool_limits(1):
-        Searcher(Backend())(problem, Grid((1,), (1,)))
+        Searcher(Backend())(problem, Grid((1, 2), (2,)))
         ours = seconds(lambda: found.append(Searcher(Backend())(problem, grid)))
         rows.append(("screened", ours, np.sqrt(np.mean((found[0].held_out - y) ** 2))))
         for name, tolerance in (

@@ -6,18 +6,43 @@ from typing import TYPE_CHECKING, Any
 from .errors import InputError, RunError
 
 if TYPE_CHECKING:
-    from .estimator import load_model
-    from .inputs.tables.reader import read_table
-    from .jobs import run_job
+    from .commands.extract import extract_features
+    from .commands.run_job import run_job
+    from .estimates.model_file import load_model
+    from .models.estimators import HazeRegressor, ScreenedSVR
+    from .models.week_folds import WeekFolds
+    from .readings.table_reader import read_table
 
 __version__ = "0.1.0"
-__all__ = ["InputError", "RunError", "load_model", "read_table", "run_job"]
+__all__ = [
+    "HazeRegressor",
+    "InputError",
+    "RunError",
+    "ScreenedSVR",
+    "WeekFolds",
+    "extract_features",
+    "load_model",
+    "read_table",
+    "run_job",
+]
 
 # Imported on first use, so that `gpupm --help` does not wait for pandas.
-_HOMES = {"load_model": ".estimator", "read_table": ".inputs.tables.reader", "run_job": ".jobs"}
+_HOMES = {
+    "HazeRegressor": ".models.estimators",
+    "ScreenedSVR": ".models.estimators",
+    "WeekFolds": ".models.week_folds",
+    "extract_features": ".commands.extract",
+    "load_model": ".estimates.model_file",
+    "read_table": ".readings.table_reader",
+    "run_job": ".commands.run_job",
+}
 
 
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module 'gpupm' has no attribute '{name}'")
     return getattr(import_module(_HOMES[name], __name__), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

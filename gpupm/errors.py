@@ -3,7 +3,7 @@
 import difflib
 import errno
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 
 class InputError(ValueError):
@@ -45,3 +45,8 @@ def listing(items: Iterable[object], most: int = 12) -> str:
     words = [str(item) for item in items]
     more = f" and {len(words) - most:,} more" if len(words) > most else ""
     return ", ".join(words[:most]) + more
+
+
+def spell_counts(counts: Mapping[str, int]) -> str:
+    """As in `1,204 ok, 3 fog`, without those that are zero."""
+    return ", ".join(f"{count:,} {name}" for name, count in counts.items() if count)

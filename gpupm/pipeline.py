@@ -1,26 +1,31 @@
 """One camera, from its files to its outputs."""
 
 import logging
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
-
+from .compute.digests import digest
+from .compute.receipt import Receipt
 from .compute.workers import Workers
-from .inputs.camera import Inputs, gather, labelled, overlap, usable, weather_names
-from .inputs.settings import Camera, Modelling
-from .inputs.tables.reader import Tables
-from .model import folds
-from .model.validate import psp_trainings, validate
-from .report.outputs import Outcome, write_outputs
-from .report.receipt import Receipt
-from .report.result import Result
-from .sample.archive import is_simulated
-from .scene.cache import SumsCache
-from .scene.learn import scene_of
-from .scene.measure import Measured, measure_frames
-from .scene.psp import learn_sets
-from .scene.scene import Scene
+from .errors import spell_counts
+from .estimates.products import products_of
+from .estimates.result import Result
+from .features.extractor import Extractor
+from .features.feature_table import FeatureTable
+from .features.psp_masks import with_masks
+from .frames.statuses import labelled, usable
+from .job.settings import Camera, Modelling
+from .models import splits
+from .models.recipes import RECIPES
+from .models.validation import validate
+from .outputs.camera_files import FILES, stored_metrics, write_outputs
+from .outputs.outcome import Outcome
+from .readings.gather import Inputs, gather, overlap
+from .readings.table_reader import Tables
+from .sample.sample_archive import is_simulated
+from .views.kept_view import view_of
+from .views.view import View
 
 log = logging.getLogger(__name__)
 
@@ -35,103 +40,65 @@ class Context:
     workers: Workers
     relearn: bool = False
 
+    def folder(self, camera: Camera) -> Path:
+        return self.output / camera.folder
+
     def cache(self, camera: Camera) -> Path:
-        return self.output / camera.folder / "cache"
+        return self.folder(camera) / "cache"
 
 
 def run_camera(camera: Camera, context: Context) -> Outcome:
-    folder, workers = context.output / camera.folder, context.workers
-    inputs, scene, typical = look(camera, context)
-    receipt = Receipt.for_run(folder, camera, context.settings, workers.backend, inputs, scene)
-    if not context.relearn and (metrics := receipt.metrics_if_current()):
+    folder, settings, workers = context.folder(camera), context.settings, context.workers
+    inputs, view = look(camera, context)
+    receipt = _receipt(camera, context, inputs, view)
+    if receipt.is_current() and not context.relearn:
         log.info("%s: nothing has changed since the last run.", camera.name)
-        return Outcome(camera.name, folder, metrics)
-    result, measured, cache = extract(camera, context, inputs, scene, typical)
-    if inputs.readings:
-        validation = validate(
-            result.frames, result.psp, cache, context.settings, workers, camera.name
-        )
-        result = _noted(replace(result, validation=validation))
-    metrics = workers.here(write_outputs, folder, result)
-    if not measured.unread:
+        return Outcome(camera.name, folder, stored_metrics(folder))
+    table = measure(camera, context, inputs, view, settings.recipes)
+    evaluation = validate(table, settings, workers, camera.name) if inputs.readings else None
+    result = Result(camera, settings, is_simulated(camera), inputs, table, evaluation)
+    products = workers.here(products_of, result)
+    workers.here(write_outputs, folder, products)
+    if not table.unread:
         receipt.save()
-    return Outcome(camera.name, folder, metrics, measured.decoded)
+    return Outcome(camera.name, folder, products.metrics, table.decoded)
 
 
-def look(camera: Camera, context: Context) -> tuple[Inputs, Scene, np.ndarray]:
-    """The quick part, where most mistakes in a job come to light: frames, tables, clock, scene."""
+def look(camera: Camera, context: Context) -> tuple[Inputs, View]:
+    """The quick part, where most mistakes in a job come to light: frames, tables, clock, view."""
     inputs = context.workers.here(gather, camera, context.tables)
     for note in inputs.notes:
         log.warning("%s: %s", camera.name, note)
-    scene, typical = scene_of(
-        camera, inputs.frames, context.workers, context.cache(camera), context.relearn
-    )
+    view = view_of(camera, inputs.frames, context.workers, context.cache(camera), context.relearn)
     if inputs.readings:
-        folds.require_enough(
+        splits.require_enough(
             inputs.frames, camera.longitude, overlap(inputs.frames, inputs.readings)
         )
-    return inputs, scene, typical
+    return inputs, view
 
 
-def extract(
-    camera: Camera, context: Context, inputs: Inputs, scene: Scene, typical: np.ndarray
-) -> tuple[Result, Measured, SumsCache]:
-    """The long part: folds, sensitive pixels, and one pass over the frames."""
-    frames, block, workers, settings = inputs.frames, "", context.workers, context.settings
+def measure(
+    camera: Camera, context: Context, inputs: Inputs, view: View, recipes: Sequence[str]
+) -> FeatureTable:
+    """The long part: folds, sensitive pixels if a recipe asks, and one pass over the frames."""
+    frames, workers, cache = inputs.frames, context.workers, context.cache(camera)
     if inputs.readings:
-        frames, block = folds.plan(frames, camera.longitude, settings.seed)
-        scene = scene.with_sets(
-            learn_sets(scene, psp_trainings(frames), workers, context.cache(camera))
-        )
-    cache = SumsCache(context.cache(camera), scene.regions, workers.backend.engine)
-    # New masks send a cached frame back to the decoder only if a score or an estimate needs it.
-    needs_psp = usable(frames) if settings.recipe == "psp" or context.relearn else labelled(frames)
-    measured = measure_frames(frames, needs_psp, scene, cache, workers, f"{camera.name}: frames")
-    log.info("%s: decoded %s frames.", camera.name, f"{measured.decoded:,}")
+        frames = splits.plan(frames, camera.longitude, context.settings.seed)
+        if any(RECIPES[name].uses_psp for name in recipes):
+            view = with_masks(view, splits.teachers(frames), workers, cache)
+            # New masks send a cached frame back to the decoder only for a score or an estimate.
+            everywhere = context.relearn or RECIPES[context.settings.recipe].uses_psp
+            frames["needs_psp"] = usable(frames) if everywhere else labelled(frames)
+    extractor = Extractor(view, workers.backend, cache)
+    table = FeatureTable.measure(frames, extractor, workers, label=f"{camera.name}: frames")
+    log.info("%s: decoded %s frames.", camera.name, f"{table.decoded:,}")
     if inputs.readings:
-        counts = ", ".join(
-            f"{n:,} {name}" for name, n in measured.frames["status"].value_counts().items() if n
-        )
-        folds.require_enough(measured.frames, camera.longitude, f"The frames are: {counts}.")
-    inputs, simulated = replace(inputs, frames=measured.frames), is_simulated(camera)
-    found = (inputs, scene, typical, measured.psp, block)
-    return Result(camera, settings, workers.backend, simulated, *found), measured, cache
+        counts = spell_counts(table.frames["status"].value_counts())
+        splits.require_enough(table.frames, camera.longitude, f"The frames are: {counts}.")
+    return table
 
 
-def _noted(result: Result) -> Result:
-    """Tell the user what the run did that they might not expect."""
-    assert result.validation
-    frames, notes = result.frames, []
-    if left_out := [
-        name for name in weather_names(frames) if name not in result.validation.weather
-    ]:
-        notes.append(
-            f"Left out for covering under 80 % of the frames with readings: {', '.join(left_out)}."
-        )
-    if lacking := frames.loc[usable(frames), result.validation.weather].isna().any(axis=1).sum():
-        notes.append(
-            f"{lacking:,} frames lack weather, and are estimated by a model fitted without it."
-        )
-    if (refused := (frames["status"] == "other_scene").sum()) > 0.1 * usable(frames).sum():
-        notes.append(
-            f"{refused:,} frames show another scene. If the camera was moved, split it with "
-            "`start` and `end`."
-        )
-    if blank := np.isnan(result.psp[usable(frames), :, 0]).any(axis=1).sum():
-        notes.append(
-            f"The sensitive pixels changed, so {blank:,} frames with no reading may lack PSP "
-            "values. --relearn fills them in."
-        )
-    if failed := {
-        cell
-        for fitted in result.validation.fitted.values()
-        for s in fitted.searches
-        for cell in s.failed
-    }:
-        notes.append(
-            f"The SVR failed or did not converge at (C, γ) = {sorted(failed)}; those cells could "
-            "not win."
-        )
-    for note in notes:
-        log.warning("%s: %s", result.camera.name, note)
-    return replace(result, inputs=replace(result.inputs, notes=(*result.inputs.notes, *notes)))
+def _receipt(camera: Camera, context: Context, inputs: Inputs, view: View) -> Receipt:
+    job = (camera.model_dump_json(), context.settings.model_dump_json(), context.workers.backend)
+    outputs = [context.folder(camera) / name for name in FILES]
+    return Receipt(context.cache(camera) / "receipt", digest(job, inputs.key, view.key), outputs)

@@ -6,11 +6,12 @@ from helpers import DATA, run
 from hypothesis import settings
 
 from bench.common import sample_camera, sample_files
-from gpupm.engines.backend import choose
-from gpupm.sample.archive import Simulation
+from gpupm.compute.backend import choose
+from gpupm.sample.sample_archive import Simulation
 
 settings.register_profile("quick", derandomize=True, deadline=None, database=None, max_examples=30)
 settings.load_profile("quick")
+os.environ["VANCOUVER"] = str(DATA / "vancouver")
 os.environ["AQPICTURES"] = str(DATA / "aqpictures")
 
 

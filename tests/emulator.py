@@ -11,7 +11,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from gpupm.engines import gpu, gpu_kernel
+from gpupm.engines import gpu_engine, gpu_kernel
 
 HERE = Path(__file__).parent / "engines"
 CPU_ONLY = -99999  # NVIMGCODEC_DEVICE_CPU_ONLY
@@ -102,5 +102,5 @@ def engine(program, **options):
     """The real engine, with nvImageCodec's real CPU backend."""
     codec = pytest.importorskip("nvidia.nvimgcodec")
     backends = [codec.Backend(codec.BackendKind.CPU_ONLY)]
-    decoder = gpu.new_decoder(codec, device_id=CPU_ONLY, backends=backends)
-    return gpu.Engine(Cupy(program, **options), decoder, codec)
+    decoder = gpu_engine.new_decoder(codec, device_id=CPU_ONLY, backends=backends)
+    return gpu_engine.Engine(Cupy(program, **options), decoder, codec)

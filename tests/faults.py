@@ -39,7 +39,7 @@ def die_at_first_chunk(marker):
 
 
 if __name__ == "__main__":
-    from gpupm.cli import main
+    from gpupm.commands.cli import main
 
     name, pattern, count, *arguments = sys.argv[1:]
     # A shell starts its background jobs with SIGINT ignored, and Python leaves it so.

@@ -1,44 +1,78 @@
-"""The benchmarks still run, on tiny inputs. No time is asserted."""
+"""The benchmarks still run, on tiny inputs, and measure what they say. No time is asserted."""
 
+from dataclasses import replace
+
+import pandas as pd
 import pytest
+from helpers import run
 
 from bench import accuracy, features, gpu, interfaces, plain, scale, search
-from bench.common import write_job
+from bench.common import sample_camera, write_job
+from gpupm.readings.gather import gather
+from gpupm.sample.sample_archive import Simulation
 
 
 def test_the_peers_compute_our_features():
-    assert list(features.main(quick=True)["frame"]) == ["320x180"]  # it compares their values
+    (row,) = features.main(quick=True).to_dict("records")  # it asserts that their values agree
+    assert 0.1 < row["PSP share"] < 0.8
 
 
-def test_search():
+def test_a_peer_that_computes_something_else_is_caught(monkeypatch):
+    monkeypatch.setattr(features.OpenCV, "__call__", lambda *_: None)
+    with pytest.raises(AssertionError, match="Not equal"):
+        features.main(quick=True)
+
+
+def test_the_searches_reach_the_same_error():
     errors = search.main(quick=True)["RMSE"]
-    assert errors.max() < 1.05 * errors.min()
+    assert 0 < errors.max() < 1.05 * errors.min()
 
 
-def test_accuracy():
-    assert list(accuracy.main(quick=True)["recipe"]) == [
-        "tiles",
-        "liu2016",
-        "psp",
-        "mean",
-        "weather",
-    ]
+def test_accuracy_reports_a_runs_own_scores(tmp_path):
+    table = accuracy.main(quick=True).set_index("recipe")
+    camera = sample_camera(tmp_path / "sample", Simulation(days=14, size=(160, 90)))
+    metrics = run(tmp_path, camera).metrics
+    for name, schemes in (metrics["recipes"] | metrics["baselines"]).items():
+        for scheme, scores in schemes.items():
+            assert table.loc[name, f"{scheme} rmse"] == pytest.approx(scores["rmse"])
 
 
-def test_interfaces():
-    assert len(interfaces.main("predict tables kinds", quick=True)) == 9
+def test_the_timed_interfaces_do_their_work(tmp_path):
+    parts = (interfaces.predict, interfaces.notebook, interfaces.tables, interfaces.kinds)
+    seconds = [row[1] for part in parts for row in part(tmp_path, quick=True)]
+    assert min(seconds) > 0
+    rows = pd.read_csv(tmp_path / "run-JPEG/simulated/estimates.csv")
+    assert len(rows) == len(list((tmp_path / "JPEG").iterdir()))
+    assert rows["pm25_estimate"].count() > 25
 
 
-def test_scale():
-    frames, workers = scale.main("frames workers", quick=True)
-    assert (list(frames["frames"]), len(workers)) == ([1300], 2)
+def test_a_long_archive_has_as_many_frames_as_it_says_all_scored(tmp_path):
+    row = scale.frames(tmp_path, [1300]).iloc[0]
+    rows = pd.read_csv(tmp_path / "job-1300-out/simulated/estimates.csv")
+    assert (len(rows), rows["pm25_estimate"].count()) == (1300, 1300)
+    assert row["ms a frame"] == pytest.approx(row["seconds"] / 1.3)
+    assert 0.05 < row["peak GB"] < 4
 
 
-def test_the_plain_script_fits_every_recipe(camera, tmp_path, monkeypatch, capsys):
-    monkeypatch.setattr(plain, "PAPER_GRID", plain.PAPER_GRID.__class__((5,), (-1,)))
+def test_the_timed_workers_measure_every_frame(tmp_path, monkeypatch):
+    tables, measure = [], scale.FeatureTable.measure
+    monkeypatch.setattr(scale.FeatureTable, "measure", lambda *a: tables.append(measure(*a)))
+    scale.workers(tmp_path, features.load_files(None, (320, 180)), 32, 1)
+    assert {table.decoded for table in tables} == {32}  # none came from an earlier round's cache
+
+
+def test_the_plain_script_scores_about_as_gpupm_does(camera, outcome, tmp_path, monkeypatch):
+    monkeypatch.setattr(plain, "PAPER_GRID", plain.PAPER_GRID._make([(32, 512), (0.125,)]))
     monkeypatch.setattr(plain, "cpu_limit", lambda: 1)
-    plain.main(write_job(tmp_path / "job.yaml", camera | {"end": "2014-05-18"}))
-    assert capsys.readouterr().out.count("blocked R²") == 4
+    monkeypatch.setattr(plain, "gather", lambda *a: without_broken(gather(*a), outcome))
+    scores = plain.main(write_job(tmp_path / "job.yaml", camera))
+    for name, ours in outcome.metrics["recipes"].items():
+        assert scores[name] == pytest.approx(ours["blocked"]["r2"], abs=0.2)
+
+
+def without_broken(inputs, outcome):
+    """The plain script has no guards."""
+    return replace(inputs, frames=inputs.frames[outcome.estimates["pm25_estimate"].notna()])
 
 
 def test_without_a_gpu_every_row_is_listed_as_skipped():

@@ -1,1 +1,1 @@
-"""Where work runs (Dask), and how its files reach the disk whole."""
+"""Where work runs, and how its files reach the disk whole."""

@@ -15,18 +15,18 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar
 
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController, threadpool_limits
 
 from .. import __version__
 from ..console import progress
-from ..engines.backend import Backend, choose
-from ..engines.gpu import THREADS_PER_GPU
 from ..errors import InputError, RunError
-from ..inputs.paths import is_address
-from ..inputs.settings import Computing
+from ..job.settings import Computing
 from ..lazy import load
+from ..parsing.paths import is_address
+from .backend import THREADS_PER_GPU, Backend, choose
 
 WAIT_FOR_WORKERS_S = 600
+FEW_FRAMES = 16  # up to this many are done at once, without starting workers or a GPU
 R = TypeVar("R")
 log = logging.getLogger(__name__)
 
@@ -78,6 +78,18 @@ class Workers:
     def close(self) -> None:
         self.stopping.set()
         self._pool.shutdown(cancel_futures=True)
+
+
+class ThisThread(Workers):
+    """No other thread, so that the engine's buffers last from one call to the next."""
+
+    def here(self, function: Callable[..., R], *arguments: Any) -> R:
+        return function(*arguments)
+
+    def _map(
+        self, task: Callable[[Any], R], items: Sequence[Any], advance: Callable[[], None]
+    ) -> list[R]:
+        return [task(item) for item in items]
 
 
 class ClusterWorkers(Workers):
@@ -202,6 +214,23 @@ def start(settings: Computing, processes: bool = True) -> Iterator[Workers]:
             stages,
         )
         yield workers
+
+
+@contextmanager
+def start_for(frames: int, settings: Computing) -> Iterator[Workers]:
+    """As few workers as repay their start, for one pass over so many frames."""
+    if frames > FEW_FRAMES or settings.scheduler:
+        with start(settings, processes=False) as workers:
+            yield workers
+    else:
+        with _thread_pools().limit(limits=1):
+            yield ThisThread(choose("gpu" if settings.device == "gpu" else "cpu"), 1)
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    """Finding them takes longer than a frame does."""
+    return ThreadpoolController()
 
 
 def _connect(scheduler: str) -> Any:

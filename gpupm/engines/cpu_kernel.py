@@ -38,8 +38,19 @@ FLUSH_ROWS = 256  # 16-bit column totals hold this many rows of 255
 BANKS = 4  # of the histogram: equal neighbours would otherwise wait on one counter
 MID_GREY = 128 * DOG_ONE  # taken off both blurs, so that two of them add up within 16 bits
 
+
+def _has_option(name: str) -> bool:
+    try:
+        from numba.core.cpu import CPUTargetOptions
+    except ImportError:
+        return False
+    return hasattr(CPUTargetOptions, name)
+
+
 # Nothing below allocates, so reference counts are off: they cost more than a short row does.
-step = njit(nogil=True, error_model="numpy", _nrt=False, forceinline=True)
+# The option is private, so a Numba that lacks it gives the same sums, more slowly.
+_UNCOUNTED = {"_nrt": False} if _has_option("_nrt") else {}
+step = njit(nogil=True, error_model="numpy", forceinline=True, **_UNCOUNTED)
 
 
 def work_buffers(width: int) -> tuple[Array, ...]:
@@ -246,7 +257,7 @@ def _flush_columns(columns: Array, edges: Array, width: int, tiles: Array) -> No
         columns[x] = 0
 
 
-@njit(nogil=True, cache=True, error_model="numpy", _nrt=False)
+@njit(nogil=True, cache=True, error_model="numpy", **_UNCOUNTED)
 def frame_sums(
     frame: Array,
     layout: tuple,
@@ -256,7 +267,7 @@ def frame_sums(
 ) -> None:
     """Add one frame, given as (rows, 3 * columns) bytes, to `out`, and its maps to `totals`.
 
-    `layout` is cpu.layout's. `totals` is (2, height, width) for sobel and dark, or empty.
+    `layout` is cpu_engine.layout's. `totals` is (2, height, width) for sobel and dark, or empty.
     """
     left, top, sky, rois, tile_rows, tile_columns, rows, pixels, runs = layout
     ring, delays, passes, maps, words, column_totals, banks = work

@@ -9,6 +9,8 @@ import numpy as np
 import simplejpeg
 from PIL import ExifTags, Image, ImageOps
 
+from ..frames.contents import Frame
+
 MAX_PIXELS = 80_000_000  # an 8K frame has 33 million
 MAX_SIDE = 32_768  # a row's 32-bit sums cannot overflow below this
 FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "BMP", "GIF")
@@ -20,9 +22,6 @@ _PILLOW_ERRORS = (
     struct.error,
     Image.DecompressionBombError,
 )
-
-# A frame as an engine takes it: a file's bytes, RGB pixels, or None if it could not be read.
-Frame = bytes | np.ndarray | None
 
 
 class Header(NamedTuple):

@@ -6,7 +6,9 @@ from types import ModuleType
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-import xxhash
+
+from ..compute.digests import digest
+from ..feature_names import MASKS
 
 # Raise this when the sums of a frame, or what is cached with them, would change.
 KERNEL_VERSION = 1
@@ -14,7 +16,6 @@ KERNEL_VERSION = 1
 TILE_COLUMNS, TILE_ROWS = 24, 16
 DARK_RADIUS = 7  # a 15x15 window: the papers give no size
 RED, GREEN, BLUE, GREY, DARK = range(5)  # the last axis of Sums.tiles
-MASKS = ("sobel", "dcp", "union")
 SOBEL_BIT, DCP_BIT = 1, 2  # a set's two bits in the label image
 MAX_SETS = 4
 CLASS_WIDTH = 3 + 256  # sobel, dark, dog, then the grey histogram
@@ -52,17 +53,6 @@ class Box(NamedTuple):
     @property
     def slices(self) -> tuple[slice, slice]:
         return slice(self.top, self.bottom), slice(self.left, self.right)
-
-
-def digest(*parts: object) -> str:
-    """A short identity for some arrays and plain values."""
-    state = xxhash.xxh3_128()
-    for part in parts:
-        if isinstance(part, np.ndarray):
-            state.update(f"{part.shape}{part.dtype}".encode() + part.tobytes())
-        else:
-            state.update(repr(part).encode())
-    return state.hexdigest()
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,8 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from ..inputs.settings import Roi
-from ..model.recipes import LIU_FEATURES
+from ..job.settings import Roi
+from ..models.recipes import LIU_FEATURES
+from ..models.scores import levels
 from .statistics import SKIES, distance_correlation, extinction, pearson
 
 
@@ -23,11 +24,6 @@ def correlations(frames: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def _levels(frames: pd.DataFrame, count: int) -> pd.Series:
-    """The mean reading of each frame's share of the frames, ranked by reading."""
-    return frames["pm25"].groupby(np.ceil(count * frames["pm25"].rank(pct=True))).transform("mean")
-
-
 def transmission_by_distance(frames: pd.DataFrame, rois: tuple[Roi, ...]) -> pd.DataFrame | None:
     """Fig 5; None without ROIs at two distances."""
     distances = (
@@ -37,7 +33,7 @@ def transmission_by_distance(frames: pd.DataFrame, rois: tuple[Roi, ...]) -> pd.
     )
     if distances.nunique() < 2:
         return None
-    means = frames[distances.index].groupby(_levels(frames, 4)).mean().clip(lower=0.001)
+    means = frames[distances.index].groupby(levels(frames["pm25"], 4)).mean().clip(lower=0.001)
     rows = [
         (
             level,
@@ -59,7 +55,7 @@ def features_by_level(frames: pd.DataFrame) -> pd.DataFrame:
     """Fig 6: each feature's mean in each tenth of the readings, over its largest such mean."""
     means = (
         frames[["roi_contrast", "image_contrast", "entropy", "transmission"]]
-        .groupby(_levels(frames, 10))
+        .groupby(levels(frames["pm25"], 10))
         .mean()
     )
     return (means / means.abs().max()).rename_axis("PM2.5, µg/m³").reset_index()
@@ -81,6 +77,5 @@ def sky_summary(frames: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
         .sum(axis=1)
     )
     examples = frames.loc[offsets.groupby(groups.ngroup()).idxmin()]
-    return table.add_prefix("mean ").rename(columns={"mean frames": "frames"}).rename_axis(
-        "sky"
-    ).reset_index(), examples
+    table = table.add_prefix("mean ").rename(columns={"mean frames": "frames"})
+    return table.rename_axis("sky").reset_index(), examples

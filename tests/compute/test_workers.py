@@ -13,8 +13,8 @@ from helpers import ROOT, cli, run, same_results
 
 import gpupm
 from bench.common import write_job
-from gpupm.cli import main
-from gpupm.compute.files import exclusive
+from gpupm.commands.cli import main
+from gpupm.compute.whole_files import exclusive
 from gpupm.compute.workers import LOOPBACK, cpu_limit
 
 
@@ -77,7 +77,7 @@ def test_a_full_disk_leaves_the_last_results_whole(camera, tmp_path, monkeypatch
     def full(*_):
         raise OSError(errno.ENOSPC, "No space left on device")
 
-    monkeypatch.setattr("gpupm.model.store.save", full)
+    monkeypatch.setattr("gpupm.outputs.camera_files.save_model", full)
     with pytest.raises(SystemExit) as stop:
         main(
             [

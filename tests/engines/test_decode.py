@@ -5,10 +5,10 @@ import pytest
 from helpers import encode, picture
 from PIL import Image
 
-from gpupm.engines import cpu
+from gpupm.engines import cpu_engine
 from gpupm.engines.decode import decode, inspect
 from gpupm.engines.sums import Regions
-from gpupm.scene import guards
+from gpupm.views import guards
 
 PIXELS = picture(192, 128)
 JPEG = encode(PIXELS, quality=95)
@@ -77,5 +77,5 @@ def test_other_sizes_are_resized(size):
 def test_a_decoders_grey_fill_is_caught_in_the_sums():
     filled, regions = PIXELS.copy(), Regions.plain((192, 128))
     filled[-16:] = 128
-    sums = cpu.measure([PIXELS, filled, b"", 0 * PIXELS], 4, regions)
+    sums = cpu_engine.measure([PIXELS, filled, b"", 0 * PIXELS], 4, regions)
     assert list(guards.unreadable(sums, regions)) == [False, True, True, False]

@@ -1,15 +1,19 @@
 """One set of cases, against the oracle, for the CPU kernel and the CUDA one."""
 
+import os
+import subprocess
+import sys
+
 import emulator
 import numpy as np
 import oracle
 import pytest
 import simplejpeg
-from helpers import DATA, random_regions, real
+from helpers import DATA, ROOT, random_regions, real
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gpupm.engines import cpu, gpu
+from gpupm.engines import cpu_engine, gpu_engine
 from gpupm.engines.sums import Box, Regions
 
 
@@ -19,7 +23,7 @@ from gpupm.engines.sums import Box, Regions
 def engine(request):
     if request.param == "emulated":
         return emulator.engine(request.getfixturevalue("emulated"))
-    return {"cpu": cpu, "gpu": gpu}[request.param]
+    return {"cpu": cpu_engine, "gpu": gpu_engine}[request.param]
 
 
 def check(engine, frame, regions):
@@ -28,7 +32,7 @@ def check(engine, frame, regions):
     oracle.assert_matches(sums[0], frame, regions)
     maps = oracle.maps(frame[regions.crop.slices])
     assert (totals - 1 == [maps["sobel"], maps["dark"]]).all()
-    for name, ours in cpu.measure([frame], 1, regions).arrays().items():
+    for name, ours in cpu_engine.measure([frame], 1, regions).arrays().items():
         assert np.array_equal(ours, getattr(sums, name))  # to the last bit, on every engine
 
 
@@ -74,3 +78,19 @@ def test_real_frames(engine, name):
     check(
         engine, frame, random_regions(*frame.shape[1::-1], np.random.default_rng(1), cropped=False)
     )
+
+
+def test_a_numba_without_its_private_option_gives_the_same_sums(tmp_path):
+    code = """
+from numba.core.cpu import CPUTargetOptions
+delattr(next(c for c in CPUTargetOptions.__mro__ if "_nrt" in vars(c)), "_nrt")
+import numpy as np, oracle
+from helpers import picture, random_regions
+from gpupm.engines import cpu_engine, cpu_kernel
+assert not cpu_kernel._UNCOUNTED
+regions = random_regions(96, 64, np.random.default_rng(0))
+oracle.assert_matches(cpu_engine.measure([picture()], 1, regions)[0], picture(), regions)
+"""
+    env = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path), "PYTHONPATH": str(ROOT / "tests")}
+    done = subprocess.run([sys.executable, "-c", code], cwd=ROOT, env=env, capture_output=True)
+    assert done.returncode == 0, done.stderr.decode()

@@ -1,0 +1,69 @@
+"""`gpupm predict`: a model's estimates as CSV, written once or added to by a cron job."""
+
+import logging
+import os
+import sys
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from ..compute.whole_files import replacing
+from ..errors import InputError
+from ..estimates.monitor import Monitor
+from ..models.fit import QUANTITIES
+from ..models.scores import pairs, score
+from ..models.splits import solar_days, weeks
+from ..outputs.csv_files import write_csv
+from ..outputs.verdict import number
+from ..parsing.clocks import span
+from ..readings.gather import Given
+from .append_log import append_estimates
+
+log = logging.getLogger(__name__)
+
+
+def predict_files(monitor: Monitor, given: Given, output: Path | None, append: bool) -> None:
+    if append and not output:
+        raise InputError("--append needs --output, the file to add to.")
+    if output and (
+        output.is_dir() or output.suffix.lower() in (".npz", ".jpg", ".jpeg", ".png", ".zip")
+    ):
+        raise InputError(f"--output {output}: give the name of a CSV file.")
+    if monitor.about.simulated:
+        log.warning("This model was trained on SIMULATED data.")
+    frames = monitor.gather(given)
+    if output and append:
+        table = append_estimates(monitor, frames, output)
+    elif output:
+        with replacing(output) as draft:
+            write_csv(table := monitor.estimate(frames), draft)
+    else:
+        write_csv(table := monitor.estimate(frames), sys.stdout.buffer)
+    if given.pm25:
+        _report_scores(monitor, frames, table)
+
+
+def frame_time(text: str | None, path: str) -> Any:
+    """What --time says."""
+    word = (text or "").lower()
+    if word == "mtime" and os.path.isfile(path):
+        return pd.Timestamp(int(os.path.getmtime(path)), unit="s", tz="UTC")
+    return pd.Timestamp.now("UTC").floor("s") if word == "now" else text
+
+
+def _report_scores(monitor: Monitor, frames: pd.DataFrame, table: pd.DataFrame) -> None:
+    day = solar_days(frames, monitor.site.longitude)
+    estimates = table[["pm25_estimate", "pm25_low", "pm25_high"]].set_axis(QUANTITIES[:3], axis=1)
+    compared = pairs(frames.assign(day=day, block=weeks(day)), estimates)
+    if compared.empty:
+        times = span(frames["time"])
+        log.warning("No estimate has a reading to be scored against. The frames span %s.", times)
+        return
+    scores: Any = score(compared, monitor.about.threshold)
+    errors = "RMSE {rmse:.2f} µg/m³, MAE {mae:.2f}, bias {bias:+.2f}".format_map(scores)
+    log.info(
+        f"Against {scores['n']:,} readings: {errors}, R² {number(scores['r2'])}; "
+        f"{100 * scores['coverage']:.0f} % inside the interval. "
+        "This is a fair test only for frames that the model was not trained on."
+    )

@@ -1,0 +1,23 @@
+"""`gpupm study`: both papers' experiments on one camera."""
+
+import logging
+
+from ..errors import InputError
+from ..job.settings import Camera
+from ..outputs.outcome import Outcome
+from ..outputs.study_page import write_study
+from ..pipeline import Context, look, measure
+from ..sample.sample_archive import is_simulated
+from ..study.findings import study_features
+
+log = logging.getLogger(__name__)
+
+
+def study_camera(camera: Camera, context: Context) -> Outcome:
+    if not camera.pm25:
+        raise InputError("pm25: a study needs readings. Add the camera's `pm25` table.")
+    table = measure(camera, context, *look(camera, context), ("liu2016", "psp"))
+    findings, folder = study_features(table, camera, context.settings.seed), context.folder(camera)
+    context.workers.here(write_study, folder, camera.name, is_simulated(camera), findings)
+    log.info("%s: the study is in %s", camera.name, folder / "study.html")
+    return Outcome(camera.name, folder, decoded=table.decoded)

@@ -1,0 +1,1 @@
+"""Models' output as rows, scores and a saved monitor."""

@@ -1,0 +1,131 @@
+"""metrics.json, which sums a run up."""
+
+import platform
+from collections.abc import Sequence
+from importlib import metadata
+from typing import Any
+
+import numpy as np
+
+from .. import __version__
+from ..feature_names import gauge_named, weather_names
+from ..frames.statuses import STATUSES, labelled
+from ..frames.sun import NIGHT_ZENITH, sun
+from ..models.evaluation import Evaluation, failed_cells
+from ..models.scores import LONG_READING, Scores, pairs, score
+from ..models.splits import FINAL, block_name
+from ..models.validation import BASELINES, SCHEMES
+from ..readings.table_reader import Readings
+from ..views.view import View
+from .result import Result
+
+_LIBRARIES = (
+    "numpy",
+    "pandas",
+    "numba",
+    "scikit-learn",
+    "scikit-image",
+    "simplejpeg",
+    "pvlib",
+    "dask",
+)
+
+
+def metrics_of(result: Result, notes: Sequence[str]) -> dict[str, Any]:
+    frames, readings, backend = result.frames, result.inputs.readings, result.table.workers.backend
+    counts = result.rows["status"].value_counts()
+    summary: dict[str, Any] = {
+        "format_version": 1,
+        "camera": result.camera.name,
+        "simulated": result.simulated,
+        "recipe": result.settings.recipe,
+        "recipes": {},
+        "baselines": {},
+        "frames": {
+            "found": len(frames),
+            "with_reading": int(labelled(frames).sum()),
+            "status": {status: int(counts.get(status, 0)) for status in STATUSES},
+        },
+        "readings": readings
+        and _table(readings) | {"polluted_at_night": _polluted_at_night(result)},
+        "weather": {"tables": [_table(table) for table in result.inputs.weather]},
+        "scene": _scene(result.view),
+        "notes": list(notes),
+        "engine": {"device": backend.engine, **backend.stages()},
+        "settings": result.settings.model_dump(mode="json") | vars(result.camera.site),
+        "versions": {"gpupm": __version__, "python": platform.python_version()}
+        | {name: metadata.version(name) for name in _LIBRARIES},
+    }
+    if evaluation := result.evaluation:
+        for section, names in (("recipes", result.settings.recipes), ("baselines", BASELINES)):
+            summary[section] = {name: _scores(result, evaluation, name) for name in names}
+        used = weather_names(evaluation.training)
+        summary["weather"] |= {"used": used, "left_out": result.weather_left_out}
+        summary["validation"] = {
+            "block": block_name(frames),
+            "blocks": frames.loc[labelled(frames), "block"].nunique(),
+            "trained_on": len(evaluation.training),
+            "gain": _gain(summary["recipes"][result.settings.recipe], summary["baselines"]),
+        }
+        summary["models"] = {name: _model(evaluation, name) for name in result.settings.recipes}
+    return summary
+
+
+def _scene(view: View) -> dict[str, Any]:
+    regions = view.regions
+    boxes = (np.add(box, regions.crop[:2] * 2).tolist() for box in regions.rois)
+    return {
+        "size": regions.size,
+        "crop": regions.crop._asdict(),
+        "sky_share": round(float(regions.sky.mean()), 4),
+        "rois": dict(zip(view.roi_names, boxes, strict=True)),
+    }
+
+
+def _scores(result: Result, evaluation: Evaluation, name: str) -> dict[str, Scores]:
+    estimates = evaluation.estimates[name]
+    return {
+        scheme: score(pairs(result.frames, estimates[scheme]), result.settings.threshold)
+        for scheme in SCHEMES
+        if scheme in estimates
+    }
+
+
+def _gain(recipe: dict[str, Any], baselines: dict[str, Any]) -> float:
+    """The share of the better baseline's blocked RMSE that the pictures remove."""
+    best = min(scores["blocked"]["rmse"] for scores in baselines.values())
+    return round(1 - recipe["blocked"]["rmse"] / max(best, 1e-9), 4)
+
+
+def _model(evaluation: Evaluation, name: str) -> dict[str, Any]:
+    fit = evaluation.fits[name, FINAL][0]
+    inputs = ("tiles" if gauge_named(column) else column for column in fit.columns)
+    return {
+        "inputs": list(dict.fromkeys(inputs)),
+        "C": fit.svr.c,
+        "gamma": fit.svr.gamma,
+        "support_vectors": len(fit.svr.weights),
+        "highest_reading": fit.highest,
+        "failed_cells": failed_cells(evaluation, [name]),
+    }
+
+
+def _table(readings: Readings) -> dict[str, Any]:
+    return {
+        "station": readings.station,
+        "distance_km": readings.distance_km,
+        "rows": readings.counts,
+    }
+
+
+def _polluted_at_night(result: Result) -> float | None:
+    """Of the readings above the threshold while the camera ran, the share that it was blind to."""
+    table = result.readings_in_span()
+    table = table[
+        (table["pm25"] > result.settings.threshold) & (table["end"] - table.index <= LONG_READING)
+    ]
+    if table.empty:
+        return None
+    middles = table["end"] - (table["end"] - table.index) / 2
+    at_night = sun(middles, result.camera.site)["solar_zenith"] >= NIGHT_ZENITH
+    return round(float(at_night.mean()), 4)

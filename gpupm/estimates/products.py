@@ -1,0 +1,41 @@
+"""What a run hands to the outputs, which compute nothing more."""
+
+import logging
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from ..features.feature_table import published
+from ..views.view import View
+from .diagnosis import Diagnosis, diagnose
+from .metrics import metrics_of
+from .monitor import Monitor
+from .result import Result
+from .run_notes import run_notes
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Products:
+    estimates: pd.DataFrame
+    features: pd.DataFrame
+    metrics: dict[str, Any]
+    view: View
+    monitor: Monitor | None
+    diagnosis: Diagnosis
+
+
+def products_of(result: Result) -> Products:
+    notes = run_notes(result)
+    for note in notes:
+        log.warning("%s: %s", result.camera.name, note)
+    return Products(
+        estimates=result.rows,
+        features=published(result.table),
+        metrics=metrics_of(result, [*result.inputs.notes, *notes]),
+        view=result.view,
+        monitor=result.monitor,
+        diagnosis=diagnose(result),
+    )

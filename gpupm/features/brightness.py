@@ -1,0 +1,26 @@
+"""Measures of light that several families of features use."""
+
+import numpy as np
+
+from ..engines.sums import GREY, Regions, Sums
+
+_LEVELS = np.arange(256.0)
+
+
+def entropy_and_contrast(histogram: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """In bits, and in grey levels, along the last axis."""
+    share = histogram / np.maximum(histogram.sum(axis=-1, keepdims=True), 1)
+    entropy = -(share * np.log2(np.where(share > 0, share, 1))).sum(axis=-1)
+    mean = (share * _LEVELS).sum(axis=-1, keepdims=True)
+    return entropy, np.sqrt((share * (_LEVELS - mean) ** 2).sum(axis=-1))
+
+
+def tile_means(sums: Sums, regions: Regions) -> np.ndarray:
+    return sums.tiles / np.maximum(regions.tile_pixels, 1)[..., None]
+
+
+def airlight(sums: Sums, regions: Regions) -> np.ndarray:
+    """The mean grey of the sky or, with no sky in view, of the brightest tile."""
+    if regions.sky_pixels:
+        return sums.sky[:, 0] / regions.sky_pixels
+    return tile_means(sums, regions)[..., GREY].max(axis=(1, 2))

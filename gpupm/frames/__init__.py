@@ -1,0 +1,1 @@
+"""Files and archives of frames, when each was taken, and where the sun stood."""

@@ -1,1 +1,0 @@
-"""The job file, frames with their times, and readings, all in UTC."""

@@ -1,1 +1,0 @@
-"""Recipes, their fitting and validation, and the saved model."""

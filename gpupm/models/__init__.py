@@ -1,0 +1,1 @@
+"""Estimators on plain arrays, recipes, splits and scores. Nothing here knows of files or sums."""

@@ -1,0 +1,85 @@
+"""A run's validation: its recipes and the baselines, blocked, forward and at random."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from itertools import product
+from typing import Protocol
+
+import numpy as np
+import pandas as pd
+
+from ..compute.workers import Workers
+from ..feature_names import weather_names
+from ..frames.statuses import labelled, usable
+from ..job.settings import Modelling
+from .evaluation import Evaluation, Trial, evaluate
+from .recipes import NO_PICTURES, RECIPES
+from .splits import BLOCKED, FINAL, FORWARD, RANDOM, Split, training_rows
+
+SCHEMES = ("blocked", "forward", "random")
+BASELINES = ("mean", "weather")
+MIN_WEATHER_COVER = 0.8
+
+
+class Features(Protocol):
+    """A table of named features that may be too large to hold."""
+
+    @property
+    def frames(self) -> pd.DataFrame:
+        """Every frame's status, reading, weather and folds."""
+
+    def rows(self, index: pd.Index) -> pd.DataFrame: ...
+
+    def map(self, function: Callable[[pd.DataFrame], pd.DataFrame], label: str) -> pd.DataFrame: ...
+
+
+def validate(table: Features, settings: Modelling, workers: Workers, label: str = "") -> Evaluation:
+    training = training_table(table)
+    splits = _splits(training)
+    frames = table.frames.loc[
+        usable(table.frames), ["fold", "late", "random_fold", *weather_names(training)]
+    ]
+    trials = _trials(settings, splits, frames)
+    evaluation = evaluate(trials, training, workers, table.map, label)
+    estimates = pd.concat([evaluation.estimates, _means(splits, training, frames)], axis=1)
+    return replace(evaluation, estimates=estimates.sort_index(axis=1))
+
+
+def training_table(table: Features) -> pd.DataFrame:
+    """The frames to fit on, less the weather that covers too few of the frames with readings."""
+    frames = table.frames
+    cover = frames.loc[labelled(frames), weather_names(frames)].notna().mean()
+    return table.rows(training_rows(frames)).drop(columns=cover.index[cover < MIN_WEATHER_COVER])
+
+
+def _splits(training: pd.DataFrame) -> list[Split]:
+    """Those with the most work come first, so that the workers finish together."""
+    late = FORWARD.holds_out(training)
+    can_go_forward = late.any() and training["fold"][~late].nunique() > 1
+    return [*RANDOM, FINAL, *BLOCKED, *([FORWARD] if can_go_forward else [])]
+
+
+def _trials(settings: Modelling, splits: list[Split], frames: pd.DataFrame) -> list[Trial]:
+    recipes = {name: RECIPES[name] for name in settings.recipes} | {"weather": NO_PICTURES}
+    lacks_weather = frames[weather_names(frames)].isna().any(axis=1).to_numpy()
+    trials = []
+    for split, (name, recipe) in product(splits, recipes.items()):
+        recipe = replace(recipe, settings={**recipe.settings, "search": settings.search})
+        chosen = name == settings.recipe
+        # The saved model must be ready for frames without weather; the others, if they meet any.
+        fallback = (chosen and split == FINAL) or lacks_weather[split.holds_out(frames)].any()
+        trials.append(Trial(name, recipe, split, interval=chosen, fallback=fallback))
+    return trials
+
+
+def _means(splits: list[Split], training: pd.DataFrame, frames: pd.DataFrame) -> pd.DataFrame:
+    """The baseline that always guesses its training readings' mean."""
+    columns: dict[tuple[str, str, str], np.ndarray] = {}
+    for split in splits:
+        column = columns.setdefault(
+            ("mean", split.scheme, "estimate"), np.full(len(frames), np.nan)
+        )
+        column[split.holds_out(frames)] = round(
+            training["pm25"][~split.holds_out(training)].mean(), 3
+        )
+    return pd.DataFrame(columns, frames.index)

@@ -1,0 +1,1 @@
+"""Tables, pictures and pages. They draw what they are given."""

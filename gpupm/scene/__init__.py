@@ -1,1 +1,0 @@
-"""What a camera looks at, and each frame's features in it."""

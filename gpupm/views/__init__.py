@@ -1,0 +1,1 @@
+"""What a camera looks at: its crop, sky and ROIs, and whether a frame shows them."""
