@@ -109,7 +109,7 @@ def long_archive(folder: Path, count: int) -> dict[str, Any]:
     names = list(files)
     hours = pd.DatetimeIndex(
         [
-            pd.Timestamp("2000-01-03 08:00") + pd.Timedelta(days=i // 8, hours=i % 8)
+            pd.Timestamp("2005-01-03 08:00") + pd.Timedelta(days=i // 8, hours=i % 8)
             for i in range(-(-count // 30))
         ]
     )

@@ -20,7 +20,8 @@ from sklearn.model_selection import GridSearchCV, PredefinedSplit
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
 from sklearn.svm import SVR
 
-from gpupm.compute.workers import cpu_limit, start
+from gpupm.compute.start_workers import start
+from gpupm.compute.workers import cpu_limit
 from gpupm.engines.sums import Sums
 from gpupm.feature_names import weather_names
 from gpupm.features.families import HELD, STREAMED

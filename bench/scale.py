@@ -9,7 +9,7 @@ import pandas as pd
 import simplejpeg
 import typer
 
-from gpupm.compute.workers import start
+from gpupm.compute.start_workers import start
 from gpupm.features.extractor import Extractor
 from gpupm.features.feature_table import FeatureTable
 from gpupm.job.job_file import load_job

@@ -7,11 +7,14 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from .privacy import without_secrets
+
 _bars: Any = None
 
 
 def say(text: str) -> None:
-    """Control characters in a file's name must not reach the terminal."""
+    """Without a URL's secrets, or the control characters that a file's name may have."""
+    text = without_secrets(text)
     print(re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", "?", text), file=sys.stderr)
 
 

@@ -5,10 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import pandas as pd
+
 from .compute.digests import digest
 from .compute.receipt import Receipt
 from .compute.workers import Workers
 from .errors import spell_counts
+from .estimates.clock_guard import require_right_clock
 from .estimates.products import products_of
 from .estimates.result import Result
 from .features.extractor import Extractor
@@ -18,10 +21,12 @@ from .frames.statuses import labelled, usable
 from .job.settings import Camera, Modelling
 from .models import splits
 from .models.recipes import RECIPES
-from .models.validation import validate
-from .outputs.camera_files import FILES, stored_metrics, write_outputs
+from .models.validation import training_table, validate
+from .output_names import FILES
+from .outputs.camera_files import stored_metrics, write_outputs
 from .outputs.outcome import Outcome
 from .readings.gather import Inputs, gather, overlap
+from .readings.station_table import Readings
 from .readings.table_reader import Tables
 from .sample.sample_archive import is_simulated
 from .views.kept_view import view_of
@@ -55,7 +60,10 @@ def run_camera(camera: Camera, context: Context) -> Outcome:
         log.info("%s: nothing has changed since the last run.", camera.name)
         return Outcome(camera.name, folder, stored_metrics(folder))
     table = measure(camera, context, inputs, view, settings.recipes)
-    evaluation = validate(table, settings, workers, camera.name) if inputs.readings else None
+    evaluation = None
+    if inputs.readings:
+        training = checked_training(camera, inputs.readings, table)
+        evaluation = validate(table, training, settings, workers, camera.name)
     result = Result(camera, settings, is_simulated(camera), inputs, table, evaluation)
     products = workers.here(products_of, result)
     workers.here(write_outputs, folder, products)
@@ -96,6 +104,14 @@ def measure(
         counts = spell_counts(table.frames["status"].value_counts())
         splits.require_enough(table.frames, camera.longitude, f"The frames are: {counts}.")
     return table
+
+
+def checked_training(camera: Camera, readings: Readings, table: FeatureTable) -> pd.DataFrame:
+    """The frames to fit on, unless they show that the readings' clock is wrong."""
+    training = training_table(table)
+    if camera.check_clock:
+        table.workers.here(require_right_clock, training, readings)
+    return training
 
 
 def _receipt(camera: Camera, context: Context, inputs: Inputs, view: View) -> Receipt:

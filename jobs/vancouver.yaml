@@ -22,3 +22,4 @@ cameras:
     weather:
       - path: ${VANCOUVER}/weather
         timezone: UTC-8
+        columns: {wind_speed: none} # it does nothing for `tiles` here, and handicaps `psp`

@@ -6,6 +6,7 @@ from helpers import DATA, run
 from hypothesis import settings
 
 from bench.common import sample_camera, sample_files
+from gpupm import read_table
 from gpupm.compute.backend import choose
 from gpupm.sample.sample_archive import Simulation
 
@@ -44,3 +45,14 @@ def loose(camera, tmp_path):
 @pytest.fixture(scope="session")
 def emulated(tmp_path_factory):
     return emulator.build(tmp_path_factory.mktemp("kernel"))
+
+
+@pytest.fixture
+def read(tmp_path):
+    """Reads a text as a table, in UTC unless told otherwise."""
+
+    def read(text, **options):
+        (tmp_path / "t.csv").write_text(text)
+        return read_table(tmp_path / "t.csv", **{"timezone": "UTC"} | options)
+
+    return read

@@ -38,13 +38,17 @@ def die_at_first_chunk(marker):
     trap("rename .*cache/sums/", 1, die)
 
 
-if __name__ == "__main__":
+def main_with_ctrl_c(arguments):
+    """A shell starts its background jobs with SIGINT ignored, and Python leaves it so."""
     from gpupm.commands.cli import main
 
-    name, pattern, count, *arguments = sys.argv[1:]
-    # A shell starts its background jobs with SIGINT ignored, and Python leaves it so.
     signal.signal(signal.SIGINT, signal.default_int_handler)
     signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGINT])
+    main(arguments)
+
+
+if __name__ == "__main__":
+    name, pattern, count, *arguments = sys.argv[1:]
     main_thread = threading.get_ident()
     trap(pattern, int(count), lambda: signal.pthread_kill(main_thread, signal.Signals[name]))
-    main(arguments)
+    main_with_ctrl_c(arguments)

@@ -5,6 +5,10 @@ import json
 import os
 import subprocess
 import sys
+import threading
+from contextlib import contextmanager
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import numpy as np
@@ -98,3 +102,52 @@ def assert_rises_until_refused(model, pixels, time):
     assert table["status"].iloc[len(given) - 1] == "extrapolated"
     assert table["status"].iloc[-1] == "other_scene"
     return given
+
+
+_CAPPED = """
+import resource, sys, gpupm
+resource.setrlimit(resource.RLIMIT_CPU, (120, 120))
+resource.setrlimit(resource.RLIMIT_DATA, (2**31, 2**31))
+for code in sys.argv[1:]:
+    try:
+        print(eval(code))
+    except gpupm.InputError as error:
+        print(error)
+print(open("/proc/self/status").read().split("VmHWM:")[1].split()[0])
+"""
+
+
+def capped(*expressions, cwd):
+    """Each one's value or InputError, from a process that must stay under 500 MB."""
+    if sys.platform != "linux":
+        pytest.skip("reads its memory from /proc")
+    env = os.environ | {
+        "PYTHONPATH": str(ROOT),
+        "OPENBLAS_NUM_THREADS": "1",
+        "OMP_NUM_THREADS": "1",
+    }
+    line = [sys.executable, "-c", _CAPPED, *expressions]
+    *lines, kilobytes = subprocess.check_output(line, cwd=cwd, env=env, text=True).splitlines()
+    assert int(kilobytes) < 500_000
+    return lines
+
+
+@contextmanager
+def web_server(folder, failing=()):
+    """Serves a folder on loopback, without ranges. Files whose names are in `failing` get a 503."""
+
+    class Handler(SimpleHTTPRequestHandler):
+        def send_head(self):
+            if self.path.rpartition("/")[2].partition("?")[0] in failing:
+                return self.send_error(503)
+            return super().send_head()
+
+        def log_message(self, *_):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(Handler, directory=folder)) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        try:
+            yield f"127.0.0.1:{server.server_port}"
+        finally:
+            server.shutdown()

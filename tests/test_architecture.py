@@ -9,7 +9,16 @@ from helpers import ROOT
 STAGES = ["parsing", "job", "compute", "frames", "readings", "engines", "views", "features"]
 STAGES += ["models", "estimates", "study", "sample", "outputs"]
 # Tables of names, which import nothing else, are open to every stage.
-OPEN = {"errors", "lazy", "console", "feature_names", "models.recipes", "__version__"}
+OPEN = {
+    "errors",
+    "lazy",
+    "console",
+    "feature_names",
+    "output_names",
+    "privacy",
+    "models.recipes",
+    "__version__",
+}
 
 
 def imports(stage):

@@ -1,5 +1,7 @@
 """The whole product on real frames."""
 
+import os
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -70,3 +72,26 @@ def test_a_veil_raises_the_estimate_until_the_frame_is_refused(milan):
             model, np.asarray(Image.open(IMAGES / frame.file)), frame.time
         )
         assert 93 < given.iloc[-1] < 3 * 93
+
+
+@pytest.mark.parametrize("zone", ["UTC+5", "UTC-3", "UTC+9", "UTC-7"])
+def test_a_table_four_or_eight_hours_off_is_stopped(tmp_path, zone):
+    job = (ROOT / "jobs/milan.yaml").read_text().replace("UTC+1", zone) + "model: {compare: []}"
+    (tmp_path / "job.yaml").write_text(job)
+    with pytest.raises(gpupm.InputError, match=r"should be UTC\+1,"):
+        gpupm.run_job(tmp_path / "job.yaml", output=tmp_path / "out")
+
+
+def test_a_stuck_monitor_and_a_spike_do_not_spoil_the_model(milan, tmp_path):
+    source = "${AQPICTURES}/code/model input/PM25_MI Marche_ARPA.csv"
+    table = pd.read_csv(os.path.expandvars(source), index_col=0)
+    table.loc["13/05/2025 00:00":"14/05/2025 23:00"] = table.loc["29/01/2025 17:00"] = 985
+    table.to_csv(tmp_path / "faulty.csv")
+    (tmp_path / "job.yaml").write_text(
+        (ROOT / "jobs/milan.yaml").read_text().replace(source, "faulty.csv")
+    )
+    faulty = gpupm.run_job(tmp_path / "job.yaml", output=tmp_path / "out")["milan"]
+    counts = faulty.metrics["readings"]["rows"]["pm25"]
+    assert (counts["stuck"], counts["spike"]) == (48, 1)
+    assert faulty.estimates.set_index("file").loc["20250514-1000.jpg", "pm25_estimate"] < 20
+    assert faulty.metrics["recipes"]["tiles"]["blocked"]["rmse"] < 7

@@ -1,7 +1,7 @@
 """`--append`: a log of estimates that a cron job adds to."""
 
 import logging
-import shutil
+import os
 from contextlib import suppress
 from pathlib import Path
 
@@ -19,6 +19,7 @@ log = logging.getLogger(__name__)
 
 def append_estimates(monitor: Monitor, frames: pd.DataFrame, output: Path) -> pd.DataFrame:
     """Estimate the frames that the log lacks, add their rows to it, and return those."""
+    output = Path(os.path.realpath(output))  # so that a link and its file share a lock
     with exclusive(output, output.with_name(f".{output.name}.lock"), wait_s=60):
         columns = list(estimates_table(frames[:0], pd.DataFrame(), {}))
         old = _read_log(output, columns)
@@ -64,4 +65,3 @@ def _add_rows(path: Path, rows: pd.DataFrame) -> None:
         with draft.open("wb") as stream:
             stream.write(text if text.endswith(b"\n") else text + b"\n")
             write_csv(rows, stream, header=False)
-        shutil.copymode(path, draft)

@@ -5,7 +5,7 @@ import logging
 import pandas as pd
 
 from ..compute.whole_files import replacing
-from ..errors import spell_counts
+from ..errors import listing, spell_counts
 from ..feature_names import weather_names
 from ..frames.statuses import daytime
 from ..job.settings import Camera
@@ -15,7 +15,7 @@ from ..outputs.pictures import scene_picture
 from ..parsing.clocks import span
 from ..pipeline import Context
 from ..readings.gather import gather, overlap
-from ..readings.table_reader import Readings
+from ..readings.station_table import Readings
 from ..sample.sample_archive import is_simulated
 from ..views.kept_view import view_of
 
@@ -53,7 +53,9 @@ def check_camera(camera: Camera, context: Context) -> Outcome:
 
 
 def _described(title: str, readings: Readings) -> list[str]:
-    lines = [f"  {title}: {description}." for description in readings.descriptions[:5]]
+    lines = [f"  {title}: {'; '.join(readings.descriptions)}."]
+    if readings.unused:
+        lines.append(f"    columns not used: {listing(readings.unused, 60)}")
     if readings.station:
         lines.append(
             f"    station {readings.station}"

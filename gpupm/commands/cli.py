@@ -3,6 +3,7 @@
 import atexit
 import gc
 import sys
+import traceback
 from pathlib import Path
 from typing import Annotated
 
@@ -139,12 +140,13 @@ def predict(
     """Estimate PM2.5 for new frames."""
     from ..estimates.model_file import load_model
     from ..readings.gather import Given
-    from .predict_files import frame_time, predict_files
+    from .predict_files import frame_time, predict_files, typed
 
     monitor = load_model(model, device=device, workers=workers, scheduler=scheduler)
-    options = dict(option.partition("=")[::2] for option in table or [])
-    given = Given(images, frame_time(time, images[0]), weather, pm25, options)
-    predict_files(monitor, given, output, append)
+    options = {key: typed(text) for key, _, text in (each.partition("=") for each in table or [])}
+    files = [typed(text) for text in weather or []]
+    given = Given(images, frame_time(time, images[0]), files, pm25, options)
+    predict_files(monitor, given, output, append, model)
 
 
 def main(arguments: list[str] | None = None) -> None:
@@ -163,7 +165,6 @@ def main(arguments: list[str] | None = None) -> None:
         say(str(explain(KeyboardInterrupt())))
         sys.exit(1)
     except Exception as error:
-        if (message := explain(error)) is None:
-            raise
-        say(f"Error: {message}")
+        message = explain(error)
+        say(f"Error: {message}" if message else traceback.format_exc())
         sys.exit(2 if isinstance(error, InputError) else 1)

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..compute.workers import Workers, start_for
+from ..compute.start_workers import start_for
+from ..compute.workers import Workers
 from ..errors import InputError
 from ..estimates.model_file import load_model
 from ..estimates.monitor import Monitor
@@ -23,7 +24,7 @@ from ..job.settings import Framing, Latitude, Longitude, TimeFormat, computing
 from ..job.site import Site
 from ..models.splits import solar_days
 from ..readings.gather import Given, gather_given
-from ..readings.given_tables import KnownTables
+from ..readings.known_tables import KnownTables
 from ..views.learn_view import learn_view
 from ..views.survey import survey
 from ..views.view import View

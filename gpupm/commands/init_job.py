@@ -9,6 +9,7 @@ from ..frames.listing import list_frames
 from ..job.site import Site
 from ..parsing.clocks import span
 from ..parsing.paths import is_url
+from ..privacy import shown
 
 _DRAFT = """\
 # Fill in the empty values, then run `gpupm check` on this file. Relative paths start here.
@@ -38,9 +39,9 @@ cameras:
 def draft_job(folder: str) -> str:
     """The place and the clock are left empty: a guess that ran would be worse than an error."""
     folder = folder if is_url(folder) else os.path.abspath(folder)
-    frames, _ = list_frames([folder], Site(0, 0, 0, "UTC"))
+    frames, notes = list_frames([folder], Site(0, 0, 0, "UTC"))
     if frames.empty:
-        raise InputError(f"{folder} holds no image files. Give the folder of a camera's frames.")
+        raise InputError(" ".join([f"{shown(folder)} holds no image files.", *notes]))
     timed = frames["time"].notna().sum()
     dates = span(frames["time"]).removesuffix(" UTC")
     found = f"{len(frames):,} frames, {timed:,} with a time: {dates}"
@@ -48,7 +49,7 @@ def draft_job(folder: str) -> str:
     def quoted(text: str) -> str:
         return yaml.safe_dump(text, default_style='"', allow_unicode=True, width=10**6).strip()
 
-    name = os.path.basename(folder.rstrip("/"))[:80] or "camera"
+    name = os.path.basename(shown(folder).rstrip("/"))[:80] or "camera"
     return _DRAFT.format(
         name=quoted(name), images=quoted(folder), found=found, hash="# " * bool(timed)
     )

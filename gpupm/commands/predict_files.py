@@ -11,28 +11,34 @@ import pandas as pd
 from ..compute.whole_files import replacing
 from ..errors import InputError
 from ..estimates.monitor import Monitor
+from ..job.yaml_text import parse_yaml
 from ..models.fit import QUANTITIES
 from ..models.scores import pairs, score
 from ..models.splits import solar_days, weeks
 from ..outputs.csv_files import write_csv
+from ..outputs.ownership import require_not_input
 from ..outputs.verdict import number
 from ..parsing.clocks import span
+from ..parsing.paths import find, is_url
 from ..readings.gather import Given
+from ..readings.table_reader import table_spec
 from .append_log import append_estimates
 
 log = logging.getLogger(__name__)
 
 
-def predict_files(monitor: Monitor, given: Given, output: Path | None, append: bool) -> None:
+def predict_files(
+    monitor: Monitor, given: Given, output: Path | None, append: bool, model: Path
+) -> None:
     if append and not output:
         raise InputError("--append needs --output, the file to add to.")
-    if output and (
-        output.is_dir() or output.suffix.lower() in (".npz", ".jpg", ".jpeg", ".png", ".zip")
-    ):
-        raise InputError(f"--output {output}: give the name of a CSV file.")
+    if output:
+        _check_output(output, append, given, model)
     if monitor.about.simulated:
         log.warning("This model was trained on SIMULATED data.")
     frames = monitor.gather(given)
+    if output:
+        require_not_input(output, frames["source"].unique() if output.exists() else ())
     if output and append:
         table = append_estimates(monitor, frames, output)
     elif output:
@@ -42,6 +48,22 @@ def predict_files(monitor: Monitor, given: Given, output: Path | None, append: b
         write_csv(table := monitor.estimate(frames), sys.stdout.buffer)
     if given.pm25:
         _report_scores(monitor, frames, table)
+
+
+def _check_output(output: Path, append: bool, given: Given, model: Path) -> None:
+    if output.is_dir() or output.suffix.lower() in (".npz", ".jpg", ".jpeg", ".png", ".zip"):
+        raise InputError(f"--output {output}: give the name of a CSV file.")
+    if append and output.exists() and not output.is_file():
+        raise InputError(f"--append reads what {output} holds, so it must be a file, not a pipe.")
+    tables = [table_spec(table, {}) for table in (given.pm25, *given.weather) if table]
+    patterns = [path for table in tables for path in table.path if not is_url(path)]
+    require_not_input(output, [model, *(file.path for path in patterns for file in find(path))])
+
+
+def typed(text: str) -> Any:
+    """An option's value. One in braces or brackets is YAML, as it would be in a job."""
+    is_yaml = text[:1] + text[-1:] in ("{}", "[]") and not os.path.exists(text)
+    return parse_yaml(text, "option") if is_yaml else text
 
 
 def frame_time(text: str | None, path: str) -> Any:

@@ -8,15 +8,17 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
+from ..compute.start_workers import start
 from ..compute.whole_files import exclusive
-from ..compute.workers import start
 from ..errors import InputError, RunError, explain
 from ..job.job_file import load_job
 from ..job.settings import Camera
 from ..outputs import verdict
 from ..outputs.index_page import write_index
 from ..outputs.outcome import Outcome
+from ..outputs.ownership import require_own_folder, require_own_index
 from ..pipeline import Context, run_camera
+from ..privacy import shareable, without_secrets
 from ..readings.table_reader import Tables
 from ..sample.sample_archive import ensure_sample
 
@@ -62,18 +64,19 @@ def each_camera(
 
     def attempt(camera: Camera) -> Outcome:
         try:
+            require_own_folder(context.folder(camera), camera.paths)
             return step(camera, context)
         except Exception as error:
             errors[camera.name] = error
             if len(job.cameras) > 1:
-                known = explain(error)
-                log.warning(
-                    "%s failed: %s",
-                    camera.name,
-                    known or "".join(traceback.format_exception(error)),
-                )
-            return Outcome(camera.name, folder / camera.folder, error=explain(error) or repr(error))
+                fault = without_secrets("".join(traceback.format_exception(error)))
+                log.warning("%s failed: %s", camera.name, explain(error) or fault)
+            reason = explain(error) or f"a fault in gpupm ({type(error).__name__})"
+            reason = shareable(reason, [*camera.paths, context.folder(camera)])
+            return Outcome(camera.name, context.folder(camera), error=reason)
 
+    if step is _run:
+        require_own_index(folder)
     with exclusive(folder, folder / ".lock"), start(job.compute) as workers:
         if job.sample:
             ensure_sample(Path(job.sample))
@@ -87,16 +90,19 @@ def each_camera(
                 raise
         if step is _run and (len(job.cameras) > 1 or not errors):
             write_index(folder, outcomes)
-    by_name = {outcome.name: outcome for outcome in outcomes}
-    if len(errors) == len(job.cameras):
-        name = job.cameras[0].name
+    return _unless_failed({outcome.name: outcome for outcome in outcomes}, errors, path)
+
+
+def _unless_failed(
+    outcomes: dict[str, Outcome], errors: dict[str, Exception], job: str | os.PathLike
+) -> dict[str, Outcome]:
+    if len(errors) == len(outcomes):
+        name = next(iter(outcomes))
         if all(isinstance(error, InputError) for error in errors.values()):
-            raise InputError(f"{path}, camera {name}: {errors[name]}") from None
+            raise InputError(f"{job}, camera {name}: {errors[name]}") from None
         if len(errors) == 1:
             raise errors[name]
     if errors:
-        raise RunError(
-            f"{len(errors)} of {len(outcomes)} cameras failed, for the reasons given above.",
-            by_name,
-        )
-    return by_name
+        failed = f"{len(errors)} of {len(outcomes)} cameras failed"
+        raise RunError(f"{failed}, for the reasons given above.", outcomes)
+    return outcomes

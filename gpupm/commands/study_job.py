@@ -6,7 +6,7 @@ from ..errors import InputError
 from ..job.settings import Camera
 from ..outputs.outcome import Outcome
 from ..outputs.study_page import write_study
-from ..pipeline import Context, look, measure
+from ..pipeline import Context, checked_training, look, measure
 from ..sample.sample_archive import is_simulated
 from ..study.findings import study_features
 
@@ -14,10 +14,12 @@ log = logging.getLogger(__name__)
 
 
 def study_camera(camera: Camera, context: Context) -> Outcome:
-    if not camera.pm25:
+    (inputs, view), folder = look(camera, context), context.folder(camera)
+    if not inputs.readings:
         raise InputError("pm25: a study needs readings. Add the camera's `pm25` table.")
-    table = measure(camera, context, *look(camera, context), ("liu2016", "psp"))
-    findings, folder = study_features(table, camera, context.settings.seed), context.folder(camera)
+    table = measure(camera, context, inputs, view, ("liu2016", "psp"))
+    training = checked_training(camera, inputs.readings, table)
+    findings = study_features(table, training, camera, context.settings.seed)
     context.workers.here(write_study, folder, camera.name, is_simulated(camera), findings)
     log.info("%s: the study is in %s", camera.name, folder / "study.html")
     return Outcome(camera.name, folder, decoded=table.decoded)

@@ -6,7 +6,7 @@ import uuid
 import zipfile
 import zlib
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +15,8 @@ from filelock import FileLock, Timeout
 
 from ..errors import InputError
 
-MAX_ARRAY_BYTES = 2**30
+MAX_ARRAY_BYTES = 2**28  # the largest frame's sky and masks take 160 MB
+_NUMPYS_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
 # What NumPy and zipfile raise on a file that is not what was saved.
 DAMAGED = (
     OSError,
@@ -32,14 +33,27 @@ DAMAGED += (zipfile.BadZipFile, zlib.error)  # type: ignore[assignment]
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """A file to write, which takes the place of `path` only if the block ends well."""
+    """A file to write, which takes the place of `path` only if the block ends well.
+
+    A link stays a link, and a file keeps its permissions. A pipe or a device is written in place.
+    """
+    if path.exists() and not path.is_file():
+        yield path
+        return
+    path = Path(os.path.realpath(path)) if path.is_symlink() else path
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{uuid.uuid4().hex}.draft")
     try:
         yield draft
-        os.replace(draft, path)
+        _move(draft, path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def _move(draft: Path, path: Path) -> None:
+    with suppress(FileNotFoundError):
+        shutil.copymode(path, draft)
+    os.replace(draft, path)
 
 
 @contextmanager
@@ -56,7 +70,12 @@ def staging(folder: Path) -> Iterator[Path]:
                 os.fsync(stream.fileno())
             (folder / path.relative_to(stage)).parent.mkdir(exist_ok=True)
         for path in files:
-            os.replace(path, folder / path.relative_to(stage))
+            target = folder / path.relative_to(stage)
+            if target.is_symlink() or (target.exists() and not target.is_file()):
+                with replacing(target) as draft:  # it may be on another disk
+                    draft.write_bytes(path.read_bytes())
+            else:
+                _move(path, target)
     finally:
         shutil.rmtree(stage, ignore_errors=True)
 
@@ -87,6 +106,12 @@ def save_arrays(path: Path, arrays: Mapping[str, Any]) -> None:
 def load_arrays(path: Path) -> dict[str, np.ndarray]:
     """Raises one of DAMAGED if the file is not an intact .npz of plain arrays."""
     with path.open("rb") as stream, np.lib.npyio.NpzFile(stream, allow_pickle=False) as file:
-        if sum(member.file_size for member in zipfile.ZipFile(stream).infolist()) > MAX_ARRAY_BYTES:
-            raise ValueError(f"it unpacks to over {MAX_ARRAY_BYTES >> 30} GB")
+        members = zipfile.ZipFile(stream).infolist()
+        if sum(member.file_size for member in members) > MAX_ARRAY_BYTES:
+            raise ValueError(f"it unpacks to over {MAX_ARRAY_BYTES >> 20} MB")
+        # zipfile would unpack any other kind of member without a bound.
+        if not all(
+            m.compress_type in _NUMPYS_METHODS and m.filename.endswith(".npy") for m in members
+        ):
+            raise ValueError("NumPy did not write it")
         return dict(file)

@@ -1,6 +1,5 @@
 """The check that comes before any decoding, and the CPU decoder."""
 
-import io
 import re
 import struct
 from typing import NamedTuple
@@ -10,18 +9,10 @@ import simplejpeg
 from PIL import ExifTags, Image, ImageOps
 
 from ..frames.contents import Frame
+from ..frames.still_images import PILLOW_ERRORS, open_still
 
 MAX_PIXELS = 80_000_000  # an 8K frame has 33 million
 MAX_SIDE = 32_768  # a row's 32-bit sums cannot overflow below this
-FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "BMP", "GIF")
-_PILLOW_ERRORS = (
-    OSError,
-    ValueError,
-    SyntaxError,
-    EOFError,
-    struct.error,
-    Image.DecompressionBombError,
-)
 
 
 class Header(NamedTuple):
@@ -35,8 +26,8 @@ def inspect(data: bytes) -> Header | None:
         if data.startswith(b"\xff\xd8"):
             header = _inspect_jpeg(data)
         else:
-            header = Header(Image.open(io.BytesIO(data), formats=FORMATS).size, False)
-    except _PILLOW_ERRORS:
+            header = Header(open_still(data).size, False)
+    except PILLOW_ERRORS:
         return None
     width, height = header.size
     return header if 0 < width * height <= MAX_PIXELS and max(header.size) <= MAX_SIDE else None
@@ -55,7 +46,7 @@ def _inspect_jpeg(data: bytes) -> Header:
             height, width, channels = struct.unpack_from(">HHB", data, position + 5)
             size = (width, height)
         elif marker == 0xE1 and data.startswith(b"Exif", position + 4):
-            exif = Image.open(io.BytesIO(data), formats=FORMATS).getexif()
+            exif = open_still(data).getexif()
             turned = exif.get(ExifTags.Base.Orientation) in range(2, 9)
         position += 2 + length
     data.rindex(b"\xff\xd9", position)  # ValueError: the file is cut short
@@ -94,11 +85,11 @@ def _decode_bytes(
             if _is_damage(str(complaint), data):
                 return None
     try:
-        image = ImageOps.exif_transpose(Image.open(io.BytesIO(data), formats=FORMATS))
-        if image.mode.startswith("I;16"):  # convert() would clip these, not scale them
+        image = ImageOps.exif_transpose(open_still(data))
+        if image.mode.startswith("I"):  # convert() would clip these, not scale them
             image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
         return np.array(image if image.mode == "RGB" else image.convert("RGB"))
-    except _PILLOW_ERRORS:
+    except PILLOW_ERRORS:
         return None
 
 

@@ -15,7 +15,8 @@ from ..models.evaluation import Evaluation, failed_cells
 from ..models.scores import LONG_READING, Scores, pairs, score
 from ..models.splits import FINAL, block_name
 from ..models.validation import BASELINES, SCHEMES
-from ..readings.table_reader import Readings
+from ..privacy import shareable
+from ..readings.station_table import Readings
 from ..views.view import View
 from .result import Result
 
@@ -50,7 +51,7 @@ def metrics_of(result: Result, notes: Sequence[str]) -> dict[str, Any]:
         and _table(readings) | {"polluted_at_night": _polluted_at_night(result)},
         "weather": {"tables": [_table(table) for table in result.inputs.weather]},
         "scene": _scene(result.view),
-        "notes": list(notes),
+        "notes": [shareable(note, result.camera.paths) for note in notes],
         "engine": {"device": backend.engine, **backend.stages()},
         "settings": result.settings.model_dump(mode="json") | vars(result.camera.site),
         "versions": {"gpupm": __version__, "python": platform.python_version()}

@@ -3,28 +3,29 @@
 import json
 import os
 from collections.abc import Mapping
-from dataclasses import asdict, fields, replace
+from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
+from pydantic import TypeAdapter
 
 from .. import __version__
 from ..compute.whole_files import DAMAGED, load_arrays, save_arrays
 from ..errors import InputError
 from ..feature_names import gauge_named
 from ..features.tile_gauges import gauge_names
-from ..job.settings import computing
-from ..job.site import Site
+from ..job.sections import validate
+from ..job.settings import Camera, computing
 from ..models.fit import Fit
 from ..models.haze_trend import Trend
 from ..models.svr import Svr
-from ..parsing.clocks import zone
-from ..readings.given_tables import KnownTables
+from ..readings.known_tables import KnownTables
 from ..views.view import View
 from .monitor import About, Monitor
 
 FORMAT_VERSION = 1
+T = TypeVar("T")
 Arrays = dict[str, np.ndarray]
 _FIT = ("shift", "scale", "highest", "interval", "axes", "seen", "reach")
 
@@ -44,9 +45,10 @@ def load_model(
         arrays = load_arrays(path)
         if (version := int(arrays["format_version"])) <= FORMAT_VERSION:
             return replace(_monitor(arrays), compute=compute)
-    except DAMAGED as error:
+    except (*DAMAGED, AttributeError, OverflowError) as error:
+        cause = str(error).partition("\n")[0]
         raise InputError(
-            f"{path} is damaged, or is not a gpupm model ({error}). "
+            f"{path} is damaged, or is not a gpupm model ({cause}). "
             "Copy it again, or run its job again."
         ) from None
     raise InputError(
@@ -56,9 +58,11 @@ def load_model(
 
 
 def save_model(path: Path, monitor: Monitor) -> None:
+    tables = asdict(monitor.tables)
     metadata = {
         "gpupm": __version__,
-        "about": asdict(monitor.about) | asdict(monitor.tables),
+        "weather_marks": tables.pop("weather_marks"),  # apart, where 0.1.0 does not look
+        "about": asdict(monitor.about) | tables,
         "site": asdict(monitor.site),
         "fits": len(monitor.fits),
     }
@@ -82,14 +86,35 @@ def _fit_arrays(fit: Fit) -> dict[str, Any]:
 
 def _monitor(arrays: Arrays) -> Monitor:
     metadata = json.loads(str(arrays["metadata"]))
-    about, site = metadata["about"], Site(**metadata["site"])
-    zone(site.timezone)
-    tables = KnownTables(**{item.name: about.pop(item.name) for item in fields(KnownTables)})
+    about = metadata["about"] | {"weather_marks": metadata.get("weather_marks", [])}
+    site = validate(Camera, metadata["site"] | {"name": "any", "images": "any"}, "").site
     view = View.from_arrays(_under("scene", arrays))
     fits = tuple(_fit(_under(f"fit{index}", arrays), view) for index in range(metadata["fits"]))
-    if not fits or any(len(fit.shift) != len(fit.columns) for fit in fits):
-        raise ValueError("its inputs do not fit its scene")
-    return Monitor(About(**about), site, tables, view, fits)
+    if not fits or not all(map(_is_whole, fits)):
+        raise ValueError("its arrays do not fit each other, or its scene")
+    return Monitor(_checked(About, about), site, _checked(KnownTables, about), view, fits)
+
+
+def _checked(kind: type[T], values: dict[str, Any]) -> T:
+    return TypeAdapter(kind).validate_python(values)
+
+
+def _is_whole(fit: Fit) -> bool:
+    inputs, svr, trend = len(fit.columns), fit.svr, fit.trend
+    axes, points = fit.axes.shape[-1], fit.axes.shape[-1]
+    shapes: list[tuple[Any, tuple[int, ...]]] = []
+    if trend:
+        gauges, components = sum(map(bool, map(gauge_named, fit.columns))), trend.axes.shape[-1]
+        points = components + inputs - gauges
+        shapes += [(trend.weights, (inputs,)), (trend.intercept, ())]
+        shapes += [(trend.white, (gauges,)), (trend.axes, (gauges, components))]
+    shapes += [(fit.shift, (inputs,)), (fit.scale, (inputs,)), (fit.axes, (inputs, axes))]
+    shapes += [(fit.interval, (2,)), (fit.seen, (len(np.asarray(fit.seen)) or 1, axes + 1))]
+    shapes += [(svr.vectors, (np.size(svr.weights), points)), (svr.weights, (len(svr.vectors),))]
+    shapes += [(number, ()) for number in (fit.highest, fit.reach, svr.intercept, svr.c, svr.gamma)]
+    return (
+        all(np.shape(array) == shape for array, shape in shapes) and min(fit.highest, svr.gamma) > 0
+    )
 
 
 def _fit(arrays: Arrays, view: View) -> Fit:

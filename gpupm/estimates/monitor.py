@@ -6,18 +6,20 @@ from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from ..compute.workers import start_for
+from ..compute.start_workers import start_for
+from ..errors import InputError
 from ..feature_names import PSP_NAMES, weather_names
 from ..features.extractor import Extractor
 from ..features.feature_table import FeatureTable, on_features
-from ..frames.statuses import daytime
+from ..frames.statuses import daytime, usable
 from ..job.settings import Computing
 from ..job.site import Site
 from ..models.fit import QUANTITIES, Fit, judge_frames
 from ..readings.gather import Given, gather_given
-from ..readings.given_tables import KnownTables
+from ..readings.known_tables import KnownTables
 from ..views.view import View
 from .estimate_rows import estimates_table
 
@@ -71,7 +73,7 @@ class Monitor:
             log.warning(
                 "A frame with no time gets no estimate. Give it one with --time, or `times`."
             )
-        for name in weather_names(self.fits[0].columns) if inputs.weather else ():
+        for name in weather_names(self.fits[0].columns) if weather_names(inputs.frames) else ():
             day = daytime(inputs.frames)
             if missing := day[name].isna().sum() if name in day else len(day):
                 log.warning(
@@ -85,6 +87,10 @@ class Monitor:
         with start_for(len(daytime(frames)), self.compute) as workers:
             extractor = Extractor(self._measured_view, workers.backend)
             frames = FeatureTable.measure(frames, extractor, workers, families, "frames").frames
+        if not np.isfinite(frames.loc[usable(frames), list(QUANTITIES)].to_numpy()).all():
+            raise InputError(
+                "The model is damaged: it gives no number for a good frame. Run its job again."
+            )
         return estimates_table(frames, frames, {})
 
     @cached_property

@@ -11,7 +11,7 @@ from ..job.settings import Camera, Modelling
 from ..models.evaluation import Evaluation
 from ..models.splits import FINAL
 from ..readings.gather import Inputs
-from ..readings.given_tables import KnownTables
+from ..readings.known_tables import KnownTables
 from ..views.view import View
 from .estimate_rows import estimates_table
 from .monitor import About, Monitor
@@ -49,11 +49,7 @@ class Result:
         if not (self.evaluation and camera.pm25):
             return None
         about = About(camera.name, settings.recipe, self.simulated, settings.threshold)
-        tables = KnownTables(
-            camera.pm25.options,
-            [table.options for table in camera.weather],
-            [list(readings.table.columns.drop("end")) for readings in self.inputs.weather],
-        )
+        tables = KnownTables.of(camera.pm25, camera.weather, self.inputs.weather)
         view = self.view.with_sets(self.view.regions.sets[:1])
         return Monitor(
             about, camera.site, tables, view, self.evaluation.fits[settings.recipe, FINAL]

@@ -1,6 +1,5 @@
 """When a frame was taken: from its name, or else from its EXIF."""
 
-import io
 import re
 from collections.abc import Sequence
 from contextlib import suppress
@@ -8,11 +7,12 @@ from datetime import UTC, datetime
 
 import numpy as np
 import pandas as pd
-from PIL import ExifTags, Image
+from PIL import ExifTags
 
 from ..parsing.clocks import microseconds, to_utc, utc_times, zone
 from ..parsing.name_times import by_format, by_scheme
 from . import archives
+from .still_images import PILLOW_ERRORS, open_still
 
 _EXIF_BYTES = 2**18
 
@@ -38,9 +38,8 @@ def frame_times(
 
 def _from_exif(read: archives.Reader, entry: archives.Entry) -> datetime | None:
     is_jpeg = entry.file.lower().endswith((".jpg", ".jpeg"))  # others may keep EXIF at the end
-    data = io.BytesIO(read(entry, _EXIF_BYTES if is_jpeg else None) or b"")
-    with suppress(OSError, ValueError, SyntaxError, Image.DecompressionBombError):
-        exif = Image.open(data, formats=("JPEG", "PNG", "WEBP", "TIFF")).getexif()
+    with suppress(*PILLOW_ERRORS):
+        exif = open_still(read(entry, _EXIF_BYTES if is_jpeg else None) or b"").getexif()
         tags, names = dict(exif) | exif.get_ifd(ExifTags.IFD.Exif), ExifTags.Base
         text = str(tags.get(names.DateTimeOriginal) or tags.get(names.DateTime)).strip("\0 ")
         offset = re.match(r"[+-]\d\d:\d\d", str(tags.get(names.OffsetTimeOriginal)))

@@ -13,7 +13,10 @@ from ..errors import InputError
 from ..job.site import Site
 from ..parsing.clocks import zone
 from ..parsing.dates import parse_stamps
+from ..privacy import shown
 from . import archives
+from .false_times import without_false_times
+from .frame_files import is_archive, is_video, list_entries, printable, unreadable_kinds
 from .frame_times import frame_times
 
 IN_MEMORY = -4  # an Entry.method
@@ -24,43 +27,60 @@ def given_frames(images: Any, times: Any, site: Site) -> tuple[pd.DataFrame, lis
     one_array = getattr(images, "ndim", 0) in (2, 3)
     items = [images] if one_array or isinstance(images, str | os.PathLike | Image.Image) else images
     entries, pixels, notes = list[archives.Entry](), list[np.ndarray | None](), list[str]()
+    folders = []  # that were given before each file's name
     for item in items:
         if isinstance(item, str | os.PathLike):
-            entries += (found := _entries_at(os.fspath(item), notes))
+            folder, found = _entries_at(os.fspath(item), notes)
             pixels += [None] * len(found)
         else:
-            entries.append(archives.Entry("", "", 0, 0, IN_MEMORY))
+            folder, found = "", [archives.Entry("", "", 0, 0, IN_MEMORY)]
             pixels.append(_rgb(item))
+        entries += found
+        folders += [folder] * len(found)
     if not entries:
         raise InputError("No frames were given.")
-    if times is None:
-        moments = frame_times(entries, site.timezone, site.time_format)
-    else:
-        times = [times] if isinstance(times, str | datetime | np.datetime64) else list(times)
-        if len(times) != len(entries):
-            raise InputError(
-                f"There are {len(entries)} frames and {len(times)} times. Give one for each."
-            )
-        moments = given_times(times, site.timezone)
-    columns = dict(zip(archives.Entry._fields, zip(*entries, strict=True), strict=True))
-    objects = {"source": columns["source"], "pixels": pixels}
-    series = {name: pd.Series(np.fromiter(v, object), dtype=object) for name, v in objects.items()}
-    numbers = np.arange(1, len(entries) + 1, dtype=np.uint64)
-    return pd.DataFrame(columns | series | {"id": numbers, "time": moments}), notes
+    paths = [e._replace(file=folder + e.file) for folder, e in zip(folders, entries, strict=True)]
+    columns: dict[str, Any] = dict(
+        zip(archives.Entry._fields, zip(*entries, strict=True), strict=True)
+    )
+    # An absolute path has no place in a table that may be shared.
+    columns["file"] = [
+        e.file if os.path.isabs(p.file) else p.file for e, p in zip(entries, paths, strict=True)
+    ]
+    for name, values in {"source": columns["source"], "pixels": pixels}.items():
+        columns[name] = pd.Series(np.fromiter(values, object), dtype=object)
+    columns["id"] = np.arange(1, len(entries) + 1, dtype=np.uint64)
+    if times is not None:
+        return pd.DataFrame(columns | {"time": _one_each(times, len(entries), site)}), notes
+    frames = pd.DataFrame(columns | {"time": frame_times(paths, site.timezone, site.time_format)})
+    frames["time"], doubts = without_false_times(frames)
+    return frames, notes + doubts
 
 
-def _entries_at(path: str, notes: list[str]) -> list[archives.Entry]:
-    """A file that is named by itself is a frame, whatever it is called."""
-    name = archives.printable(path)
-    if os.path.isfile(path) and not archives.is_archive(path):
-        return [archives.Entry(name, os.path.abspath(path), os.path.getsize(path), 0)]
-    found, more = archives.list_entries([path])
+def _one_each(times: Any, frames: int, site: Site) -> pd.DatetimeIndex:
+    times = [times] if isinstance(times, str | datetime | np.datetime64) else list(times)
+    if len(times) != frames:
+        raise InputError(f"There are {frames} frames and {len(times)} times. Give one for each.")
+    return given_times(times, site.timezone)
+
+
+def _entries_at(path: str, notes: list[str]) -> tuple[str, list[archives.Entry]]:
+    """The folder as it was given, and the frames by their names in it.
+
+    A file that is named by itself is a frame, whatever it is called, unless it is a video.
+    """
+    if os.path.isfile(path) and not is_archive(path) and not is_video(path):
+        folder, name = os.path.split(printable(path))
+        entry = archives.Entry(name, os.path.abspath(path), os.path.getsize(path), 0)
+        if not name.lower().endswith((".jpg", ".jpeg")):
+            notes += unreadable_kinds(pd.DataFrame([entry]))
+        return os.path.join(folder, ""), [entry]
+    found, more = list_entries([path])
     if found.empty:
-        raise InputError(" ".join([f"{path} holds no image files.", *more]))
+        raise InputError(" ".join([f"{shown(path)} holds no image files.", *more]))
     notes += more
-    if os.path.isdir(path):
-        found["file"] = os.path.join(name, "") + found["file"]
-    return archives.entries_of(found.sort_values("file"))
+    folder = os.path.join(printable(path), "") if os.path.isdir(path) else ""
+    return folder, archives.entries_of(found.sort_values("file"))
 
 
 def _rgb(item: Any) -> np.ndarray:

@@ -8,28 +8,33 @@ from ..errors import InputError, listing
 from ..job.settings import Camera
 from ..job.site import Site
 from ..parsing.clocks import span, zone
+from ..privacy import shown
 from . import archives
+from .false_times import without_false_times
+from .frame_files import list_entries
 from .frame_times import frame_times
 
 
 def list_frames(patterns: Iterable[str], site: Site) -> tuple[pd.DataFrame, list[str]]:
     """Every image file's archives.Entry, `id` and UTC `time`, by time; and notes for the user."""
-    frames, notes = archives.list_entries(patterns)
+    frames, notes = list_entries(patterns)
     frames["id"] = archives.identities(frames)
     frames["time"] = frame_times(archives.entries_of(frames), site.timezone, site.time_format)
-    return frames.sort_values(["time", "file"], kind="stable", ignore_index=True), notes
+    frames["time"], doubts = without_false_times(frames)
+    return frames.sort_values(["time", "file"], kind="stable", ignore_index=True), notes + doubts
 
 
 def camera_frames(camera: Camera) -> tuple[pd.DataFrame, list[str]]:
     """list_frames' table for a job's camera, from its `start` to its `end`."""
     frames, notes = list_frames(camera.images, camera.site)
-    where = f"images: {listing(camera.images, 3)}"
+    where = f"images: {listing(map(shown, camera.images), 3)}"
     if frames.empty:
         raise InputError(" ".join([f"{where} holds no image files. Check the path.", *notes]))
     if frames["time"].isna().all():
+        advice = [*notes, "Set `time_format` to match the names, as in '%d-%m-%Y_%H%M'."]
         raise InputError(
             f"{where}: no frame's name or EXIF gives its time; one is '{frames['file'][0]}'. "
-            "Set `time_format` to match the names, as in '%d-%m-%Y_%H%M'."
+            + " ".join(advice)
         )
     if camera.start or camera.end:
         frames = _between_dates(frames, camera)

@@ -79,7 +79,7 @@ class Section(BaseModel):
         data = lowered_keys(data)
         for key in data.keys() - cls.model_fields.keys():
             raise ValueError(f"unknown key `{key}`. {nearest(key, cls.model_fields)}")
-        return {key: value for key, value in data.items() if value is not None}
+        return {key: value for key, value in data.items() if value is not None and value != ""}
 
 
 def validate(section: type[S], data: Any, where: str) -> S:

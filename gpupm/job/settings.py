@@ -11,6 +11,7 @@ from ..errors import listing
 from ..models.recipes import RECIPES
 from ..parsing.dates import parse_period
 from ..parsing.name_times import by_format
+from ..parsing.sheets import HEAD_ROWS
 from .sections import (
     Date,
     Fraction,
@@ -40,6 +41,36 @@ def _recipe(name: str) -> str:
     return name
 
 
+def _header(value: Any) -> int | tuple[str, ...]:
+    names = value if isinstance(value, list | tuple) else str(value).split(",")
+    names = tuple("" if name is None else str(name).strip() for name in names)
+    if len(names) > 1:
+        return names
+    if not (names and names[0].isdecimal() and 1 <= int(names[0]) <= HEAD_ROWS):
+        raise ValueError(
+            f"give a row's number, from 1 to {HEAD_ROWS}, or a list of the columns' names"
+        )
+    return int(names[0])
+
+
+def _strptime(text: str) -> str:
+    if not (re.search("%[Yy]", text) and re.search("%[dj]", text)):
+        raise ValueError("it needs a year and a day, as in '%y%m%d %H%M'")
+    try:
+        pd.to_datetime([""], format=text, errors="coerce")
+    except re.error:
+        raise ValueError("give each part of the time once") from None
+    return text
+
+
+def _encoding(name: str) -> str:
+    try:
+        "a".encode(name)
+    except LookupError:
+        raise ValueError(f"`encoding` '{name}' is unknown. Try utf-8 or cp1252") from None
+    return name
+
+
 def _period(value: Any) -> str:
     text = f"{value.total_seconds() / 60:g}min" if hasattr(value, "total_seconds") else str(value)
     parse_period(text)
@@ -64,13 +95,18 @@ class Table(Section):
     station: str | None = None
     max_distance_km: Annotated[Number, Field(gt=0)] = 25
     period: Annotated[str, BeforeValidator(_period)] | None = None
-    encoding: str | None = None
+    encoding: Annotated[str, AfterValidator(_encoding)] | None = None
     sheet: str | None = None
+    header: Annotated[int | tuple[str, ...], BeforeValidator(_header)] | None = None
+    time_format: Annotated[str, AfterValidator(_strptime)] | None = None
+    where: dict[str, Annotated[tuple[str, ...], BeforeValidator(as_list)]] = Field(
+        default_factory=dict
+    )
 
     @property
     def options(self) -> dict[str, Any]:
         """The keys that were set, but for the path."""
-        return self.model_dump(exclude={"path"}, exclude_defaults=True)
+        return self.model_dump(exclude={"path"}, exclude_defaults=True, mode="json")
 
 
 class Crop(Section):
@@ -137,6 +173,13 @@ class Camera(Framing):
     @property
     def site(self) -> Site:
         return Site(self.latitude, self.longitude, self.altitude, self.timezone, self.time_format)
+
+    @property
+    def paths(self) -> list[str]:
+        """Of all that it reads."""
+        tables = (table.path for table in (self.pm25, *self.weather) if table)
+        mask = [self.sky] if self.sky and self.sky not in ("otsu", "none") else []
+        return [*self.images, *(path for paths in tables for path in paths), *mask]
 
     @property
     def folder(self) -> str:

@@ -33,8 +33,10 @@ class Features(Protocol):
     def map(self, function: Callable[[pd.DataFrame], pd.DataFrame], label: str) -> pd.DataFrame: ...
 
 
-def validate(table: Features, settings: Modelling, workers: Workers, label: str = "") -> Evaluation:
-    training = training_table(table)
+def validate(
+    table: Features, training: pd.DataFrame, settings: Modelling, workers: Workers, label: str = ""
+) -> Evaluation:
+    """`training` is training_table's."""
     splits = _splits(training)
     frames = table.frames.loc[
         usable(table.frames), ["fold", "late", "random_fold", *weather_names(training)]

@@ -12,14 +12,6 @@ from ..lazy import load
 from .csv_files import write_csv
 from .pictures import scene_picture
 
-FILES = (
-    "estimates.csv",
-    "features.parquet",
-    "metrics.json",
-    "model.npz",
-    "scene.png",
-    "report.html",
-)
 log = logging.getLogger(__name__)
 
 

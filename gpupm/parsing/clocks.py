@@ -63,3 +63,8 @@ def span(times: pd.Series | pd.Index) -> str:
     if len(times) == 0:
         return "no time at all"
     return f"{times.min():%Y-%m-%d %H:%M} to {times.max():%Y-%m-%d %H:%M} UTC"
+
+
+def offset_seconds(name: str) -> float:
+    """How far a fixed offset, such as +05:30, is ahead of UTC."""
+    return (zone(name).utcoffset(None) or timedelta()).total_seconds()

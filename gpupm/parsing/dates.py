@@ -3,7 +3,8 @@
 import calendar
 import re
 from collections.abc import Sequence
-from datetime import date, timedelta
+from datetime import date
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..errors import InputError
-from .clocks import zone
+from .clocks import offset_seconds
 
 _MONTHS = {name[:3].lower(): number for number, name in enumerate(calendar.month_name) if name}
 _WEEKDAY = r"\b(mon|tue|wed|thu|fri|sat|sun)[a-z]*\b"
@@ -24,36 +25,48 @@ _STAMP = (
     r"(?i)^(?P<date>.{6,}?)"
     rf"(?:(?:t|_|,?\s+(?:at\s+)?)(?P<clock>{_CLOCK}|\d{{6}}|\d\d)\s*(?P<zone>{_ZONE})?)?$"
 )
+_ORDERS = ("ymd", "dmy", "mdy")
+_QUOTES = r"""^(=?["'])\s*|\s*["']$"""  # as some agencies guard dates from spreadsheets
 _EXCEL_EPOCH = np.datetime64("1899-12-30", "s")
 
 
-def date_parts(text: str) -> tuple[int, int, int, bool] | None:
-    """(year, a, b, certain): month and day if certain, else the two in the order written."""
+def _readings(text: str) -> dict[str, tuple[int, int, int]]:
+    """The year, month and day that a text would be in each order (ymd, dmy, mdy) that it allows."""
     text = re.sub(_WEEKDAY + r"|(?<=\d)(st|nd|rd|th)\b", " ", text.lower())
-    words = re.findall(r"\d+|[a-z]+", text)
-    if len(words) == 1 and re.fullmatch(r"(19|20)\d{6}", words[0]):
-        words = [words[0][:4], words[0][4:6], words[0][6:]]
-    numbers = [word for word in words if word.isdigit()]
+    words = re.findall(r"[0-9]+|[a-z]+", text)
+    packed = len(words) == 1 and re.fullmatch(r"((?:19|20)?\d\d)(\d\d)(\d\d)", words[0])
+    words = list(packed.groups()) if packed else words
+    numbers = [word for word in words if word.isdigit() and len(word) <= 4]
     months = [_MONTHS[word[:3]] for word in words if word[:3] in _MONTHS]
     if len(words) != 3 or len(numbers) + len(months) != 3 or len(months) > 1 or ":" in text:
-        return None
-    if len(numbers[0]) == 4:
-        year, *rest = map(int, numbers)
-        return (year, *months, *rest, True)  # type: ignore[return-value]
-    *rest, year = map(int, numbers)
-    if len(numbers[-1]) == 2:
-        year += 2000 if year < 70 else 1900
-    return (year, *months, *rest, bool(months))  # type: ignore[return-value]
+        return {}
+    first, last = numbers[0], numbers[-1]
+    if len(first) == 4:
+        year, month, day = int(first), *months, *map(int, numbers[1:])
+        return dict.fromkeys(_ORDERS, (year, month, day))
+    a, b = *months, *map(int, numbers[:-1])
+    found = {
+        "dmy": (_year(last), a, b) if months else (_year(last), b, a),
+        "mdy": (_year(last), a, b),
+    }
+    if len(first) == 2 and len(last) <= 2:
+        found["ymd"] = (_year(first), a if months else b, int(last))
+    return found
 
 
-def _day(parts: tuple[int, int, int, bool] | None, dayfirst: bool) -> date | None:
-    if parts is None or not 1900 <= parts[0] <= 2200:
-        return None
-    year, a, b, certain = parts
+def _year(digits: str) -> int:
+    return int(digits) + (len(digits) == 2) * (2000 if int(digits) < 70 else 1900)
+
+
+def _day(parts: tuple[int, int, int] | None) -> date | None:
     try:
-        return date(year, b, a) if dayfirst and not certain else date(year, a, b)
-    except (ValueError, OverflowError):
+        return date(*parts) if parts and 1900 <= parts[0] <= 2200 else None
+    except ValueError:
         return None
+
+
+def _span(days: np.ndarray) -> np.timedelta64:
+    return np.ptp(days[~np.isnat(days)])
 
 
 def parse_dates(
@@ -61,29 +74,43 @@ def parse_dates(
 ) -> np.ndarray:
     """Days, NaT where a text is none. The order of day and month is the user's `dayfirst`, or else
     the only one that fits, or else the format's `usual` one."""
-    parts = [date_parts(text) for text in texts]
-    month_first, day_first = (np.array([_day(p, d) for p in parts], "M8[s]") for d in (False, True))
-    if dayfirst is None:
-        only_day = np.isnat(month_first) & ~np.isnat(day_first)
-        only_month = np.isnat(day_first) & ~np.isnat(month_first)
-        differ = ~np.isnat(day_first) & (day_first != month_first)
-        if only_day.any() and only_month.any():
-            raise InputError(
-                f"'{texts[only_day.argmax()]}' has the day first and "
-                f"'{texts[only_month.argmax()]}' the month. Write the dates one way."
-            )
-        if only_day.any() or only_month.any() or not differ.any():
-            dayfirst = bool(only_day.any())
-        else:
-            # A spreadsheet may have turned the dates round, which scatters them over the year.
-            spans = [np.ptp(days[~np.isnat(days)]) for days in (month_first, day_first)]
-            if usual is None or spans[usual] > spans[not usual]:
-                raise InputError(
-                    f"'{texts[differ.argmax()]}' could have the day or the month first. "
-                    "Set `dayfirst: true` or `dayfirst: false`."
-                )
-            dayfirst = usual
-    return day_first if dayfirst else month_first
+    readings = [_readings(text) for text in texts]
+    year_first, day_first, month_first = (
+        np.array([_day(each.get(order)) for each in readings], "M8[s]") for order in _ORDERS
+    )
+    if dayfirst is not None:
+        return day_first if dayfirst else month_first
+    if _is_year_first(year_first, [day_first, month_first], texts):
+        return year_first
+    only_day = np.isnat(month_first) & ~np.isnat(day_first)
+    only_month = np.isnat(day_first) & ~np.isnat(month_first)
+    differ = ~np.isnat(day_first) & (day_first != month_first)
+    if only_day.any() and only_month.any():
+        one, other = texts[only_day.argmax()], texts[only_month.argmax()]
+        raise InputError(
+            f"'{one}' has the day first and '{other}' the month. Write the dates one way."
+        )
+    if only_day.any() or only_month.any() or not differ.any():
+        return day_first if only_day.any() else month_first
+    # A spreadsheet may have turned the dates round, which scatters them over the year.
+    expected, turned = (day_first, month_first) if usual else (month_first, day_first)
+    if usual is None or _span(expected) > _span(turned):
+        raise InputError(
+            f"'{texts[differ.argmax()]}' could have the day or the month first. "
+            "Set `dayfirst: true` or `dayfirst: false`."
+        )
+    return expected
+
+
+def _is_year_first(year_first: np.ndarray, others: list[np.ndarray], texts: Sequence[str]) -> bool:
+    """With two-digit years, the wrong order makes each day a year of its own. A lone date is taken
+    to end in its year, unless it is packed as 240531."""
+    dated = ~np.isnat([year_first, *others]).all(axis=0)
+    if not dated.any() or np.isnat(year_first[dated]).any():
+        return False
+    spans = [_span(days) for days in others if not np.isnat(days[dated]).any()]
+    packed = texts[int(dated.argmax())].isdigit()
+    return all(_span(year_first) < span or (packed and _span(year_first) == span) for span in spans)
 
 
 def clock_seconds(text: str) -> float:
@@ -110,7 +137,7 @@ def parse_stamps(
 
     The last two are NaN where the text does not say. A text that is no date has no day.
     """
-    cells = pa.array(texts, pa.string())
+    cells = pc.replace_substring_regex(pa.array(texts, pa.string()), _QUOTES, "")
     fields = pc.extract_regex(cells, _STAMP)
     # A million stamps have only thousands of dates and times of day: parse each of those once.
     (dates, by_date), (clocks, by_clock), (zones, by_zone) = (
@@ -125,9 +152,7 @@ def parse_stamps(
     wanted[by_date[~numeric]] = True
     days = np.full(len(dates), "NaT", "M8[s]")
     days[wanted] = parse_dates(np.array(dates, object)[wanted].tolist(), dayfirst, usual)
-    offsets = [
-        (zone(z).utcoffset(None) or timedelta()).total_seconds() if z else None for z in zones
-    ]
+    offsets = [offset_seconds(name) if name else None for name in zones]
     stamps = pd.DataFrame(
         {
             "day": days[by_date],
@@ -143,6 +168,10 @@ def parse_stamps(
         stamps.loc[numeric, "day"] = moments.astype("M8[D]").astype("M8[s]")
         stamps.loc[numeric, "seconds"] = (moments - moments.astype("M8[D]")).astype(float)
         stamps.loc[numeric, "offset"] = np.where(unix, 0, np.nan)
+        # YYYYMMDD24 is the end of that day, as 24:00 is.
+        late = pc.match_substring_regex(cells, r"^(199|20\d)\d{5}24(00){0,2}$").to_numpy(False)
+        stamps.loc[late, "day"] -= pd.Timedelta(days=1)
+        stamps.loc[late, "seconds"] = 86400
     return stamps
 
 
@@ -156,11 +185,12 @@ def _from_numbers(numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     packed = np.isin(digits, (10, 12, 14)) & (full > 1990e10) & (full < 2100e10)
     serial, unix = digits == 5, (digits > 5) & ~packed
     seconds = np.where(serial, numbers * 86400, numbers / 1000.0 ** ((digits - 8) // 3))
-    moments = np.where(serial, _EXCEL_EPOCH, np.datetime64(0, "s")) + np.rint(seconds).astype(
-        "m8[s]"
-    )
+    epochs = np.where(serial, _EXCEL_EPOCH, np.datetime64(0, "s"))
+    moments = epochs + np.rint(seconds).astype("m8[s]")
     text = full[packed].astype(np.int64).astype(str)
-    moments[packed] = pd.to_datetime(text, format="%Y%m%d%H%M%S", errors="coerce").to_numpy()
+    days = pd.to_datetime([each[:8] for each in text], format="%Y%m%d", errors="coerce")
+    clocks = pd.to_timedelta([clock_seconds(each[8:]) for each in text], unit="s")
+    moments[packed] = (days + clocks).to_numpy()
     moments[(moments < np.datetime64("1970")) | (moments > np.datetime64("2100"))] = "NaT"
     return moments, unix
 
@@ -168,9 +198,21 @@ def _from_numbers(numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 def parse_period(text: str) -> pd.Timedelta:
     """1h, 15 min, 1 Hr, 24 hours, 1 day, hourly or daily."""
     text = {"hourly": "1h", "daily": "1d"}.get(text.strip().lower(), text.strip().lower())
-    match = re.fullmatch(r"(\d*\.?\d*)[ -]*(s|sec|second|m|min|minute|h|hr|hour|d|day)s?", text)
-    if not match or not 0 < float(match[1] or 1) < 1e5:
+    match = re.fullmatch(r"(\d*\.?\d+)?[ -]*(s|sec|second|m|min|minute|h|hr|hour|d|day)s?", text)
+    if not match or not 0.01 <= float(match[1] or 1) < 1e4:
         raise ValueError(f"'{text}' is not a period. Write it with a unit: 15min, 1h or 1d")
     return pd.Timedelta(
         seconds=float(match[1] or 1) * {"s": 1, "m": 60, "h": 3600, "d": 86400}[match[2][0]]
     )
+
+
+def formatted_stamps(texts: pd.Index, time_format: str) -> pd.DataFrame:
+    """parse_stamps' columns, by a strptime format. That has no hour 24, so it is tried as 23."""
+    texts = texts.str.replace(_QUOTES, "", regex=True)
+    read = partial(pd.to_datetime, format=time_format, errors="coerce", utc=True)
+    moments, late = read(texts), read(texts.str.replace(r"24(?=(:?00){0,2}$)", "23", regex=True))
+    is_late = moments.isna() & (late.hour == 23)
+    moments = moments.where(~is_late, late).tz_localize(None).as_unit("s")
+    seconds = (moments - moments.normalize()).total_seconds() + 3600 * is_late
+    offset = 0 if "%z" in time_format else np.nan
+    return pd.DataFrame({"day": moments.normalize(), "seconds": seconds, "offset": offset})

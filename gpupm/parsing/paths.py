@@ -1,31 +1,20 @@
 """From what a user types as a path (file, folder, glob or URL) to the files that it names."""
 
 import glob
-import lzma
 import os
 import re
-import struct
-import tarfile
-import zipfile
-import zlib
-from collections.abc import Iterator
+import stat
+from collections import deque
+from collections.abc import Callable, Iterator
+from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import IO, NamedTuple
-
-import chardet
+from typing import IO, cast
 
 from ..errors import InputError
-
-# What opening or unpacking a damaged file raises.
-BROKEN = (OSError, EOFError, NotImplementedError, UnicodeDecodeError, struct.error, zlib.error)
-BROKEN += (zipfile.BadZipFile, tarfile.TarError, lzma.LZMAError)  # type: ignore[assignment]
-
-
-class File(NamedTuple):
-    path: str  # absolute, or a URL
-    name: str  # below the folder that the user named
-    size: int
-    version: int  # changes when the file is written
+from ..output_names import is_an_output
+from ..privacy import shown
+from .files import File, is_hidden
+from .remote import RemoteFile, find_remote, read_remote
 
 
 def is_url(path: str) -> bool:
@@ -38,36 +27,28 @@ def is_address(scheduler: str) -> bool:
 
 
 def open_file(path: str) -> IO[bytes]:
-    if not is_url(path):
-        return open(path, "rb")
-    import fsspec
-
-    system, inner = fsspec.core.url_to_fs(path)
-    return system.open(inner, "rb")
+    return cast(IO[bytes], RemoteFile(path)) if is_url(path) else open(path, "rb")
 
 
-def encoding_of(data: bytes) -> str:
-    return chardet.detect(data)["encoding"] or "utf-8"
+def read_file(path: str, limit: int) -> bytes:
+    """All of it, or its first `limit` bytes."""
+    if is_url(path):
+        return read_remote(path, limit)
+    with open(path, "rb") as stream:
+        return stream.read(min(limit, os.fstat(stream.fileno()).st_size))
 
 
 def find(pattern: str) -> list[File]:
-    """Every file at or under a path, without hidden ones (._ sidecars and the like), by name."""
+    """Every file at or under a path, by name: but for hidden ones, and a run's own outputs."""
     try:
-        files = _find_remote(pattern) if is_url(pattern) else _find_local(os.path.abspath(pattern))
+        files = find_remote(pattern) if is_url(pattern) else _find_local(os.path.abspath(pattern))
         return sorted(files)
     except ImportError as error:
-        raise InputError(f"{pattern}: {error}") from None
+        raise InputError(f"{shown(pattern)}: {error}") from None
     except FileNotFoundError:
-        raise InputError(f"{pattern} does not exist. Check the path.") from None
+        raise InputError(f"{shown(pattern)} does not exist. Check the path.") from None
     except (OSError, ValueError) as error:
-        raise InputError(f"{pattern} cannot be read: {error}") from None
-
-
-def is_hidden(name: str) -> bool:
-    return any(
-        (part.startswith(".") and part.strip(".")) or part in ("__MACOSX", "@eaDir")
-        for part in name.split("/")
-    )
+        raise InputError(f"{shown(pattern)} cannot be read: {error}.") from None
 
 
 def _find_local(pattern: str) -> Iterator[File]:
@@ -77,44 +58,67 @@ def _find_local(pattern: str) -> Iterator[File]:
     else:
         # Folders that exist are taken as they are spelled, even with [ or * in their names.
         root = next(parent for parent in path.parents if parent.is_dir())
-        found = glob.glob(str(path.relative_to(root)), root_dir=root, recursive=True)
-        matches = [os.path.join(root, match) for match in found]
+        matches = _glob(str(root), path.relative_to(root).parts)
     if not matches:
         raise FileNotFoundError(pattern)
-    skip, seen = len(os.path.join(root, "")), set()
-    while matches:
-        match = matches.pop()
-        if os.path.isdir(match):
-            if (real := os.path.realpath(match)) not in seen:  # links may form a loop
-                seen.add(real)
-                matches += [e.path for e in os.scandir(match) if not is_hidden(e.name)]
-        elif os.path.isfile(match):
-            stat = os.stat(match)
-            version = hash((stat.st_mtime_ns, stat.st_ctime_ns))
-            yield File(match, match[skip:].replace(os.sep, "/"), stat.st_size, version)
+    skip = len(os.path.join(root, ""))
+    for match in dict.fromkeys(_walk(matches)):
+        if match != pattern and is_an_output(match):
+            continue
+        try:
+            about = os.stat(match)
+        except OSError:  # a link to nothing is listed, so that its frame gets a row
+            size, version = 0, 0
+        else:
+            if not stat.S_ISREG(about.st_mode):
+                continue
+            size, version = about.st_size, hash((about.st_mtime_ns, about.st_ctime_ns))
+        yield File(match, match[skip:].replace(os.sep, "/"), size, version)
 
 
-def _find_remote(pattern: str) -> Iterator[File]:
-    import fsspec
-    import xxhash
+def _glob(root: str, parts: tuple[str, ...]) -> list[str]:
+    """A step at a time, since glob's own ** follows links round a loop without end."""
+    paths = [root]
+    for part in parts:
+        folders = {os.path.realpath(path): path for path in reversed(paths) if os.path.isdir(path)}
+        if part == "**":
+            paths = list(_walk(list(folders.values())))
+        else:
+            paths = [
+                os.path.join(f, m)
+                for f in folders.values()
+                for m in sorted(glob.glob(part, root_dir=f))
+            ]
+    return paths
 
-    system, path = fsspec.core.url_to_fs(pattern)
-    outer = (
-        pattern[pattern.index("::") :]
-        if "::" in pattern and "://" in pattern.split("::")[0]
-        else ""
-    )
-    if system.isdir(path):
-        root, found = path.rstrip("/") + "/", system.find(path, detail=True)
-    else:
-        found = {path: system.info(path)} if system.exists(path) else system.glob(path, detail=True)
-        root = path[: path.split("*")[0].rfind("/") + 1]
-    if not found:
-        raise FileNotFoundError(pattern)
-    for inner, info in found.items():
-        name = inner.removeprefix(root).lstrip("/")
-        if info["type"] == "file" and not is_hidden(name):
-            if info.get("size") is None:  # a web server's listing gives names alone
-                info = system.info(inner)
-            version = xxhash.xxh32_intdigest(repr(sorted(info.items())).encode())
-            yield File(system.unstrip_protocol(inner) + outer, name, info["size"] or 0, version)
+
+def _walk(paths: list[str]) -> Iterator[str]:
+    """These and all under them. A folder is entered once, by its own name rather than a link's."""
+    seen, waiting = set(), deque((path, os.path.isdir(path)) for path in paths)
+    while waiting:
+        path, is_folder = waiting.popleft()
+        if is_folder:
+            if (real := os.path.realpath(path)) in seen or is_an_output(path):
+                continue
+            seen.add(real)
+            for entry in sorted(os.scandir(path), key=lambda entry: entry.name):
+                if is_hidden(entry.name):
+                    continue
+                if entry.is_symlink():
+                    waiting.append((entry.path, os.path.isdir(entry.path)))
+                else:
+                    waiting.appendleft((entry.path, entry.is_dir()))
+        yield path
+
+
+def split_chain(pattern: str) -> tuple[str, Callable[[str], bool]]:
+    """The path, and a test of which members of the archives there are meant.
+
+    fsspec spells some members as zip://2024/*.jpg::frames.zip. Its own reader would go through the
+    archive's directory again for each, and unpack it without a bound.
+    """
+    if not (chain := re.fullmatch(r"(?:zip|tar)://(.*?)::(.+)", pattern)):
+        return pattern, lambda _: True
+    inside = chain[1].strip("/") or "*"
+    wild = inside.replace("**/", "*")
+    return chain[2], lambda name: fnmatchcase(name, wild) or name.startswith(f"{inside}/")

@@ -1,13 +1,14 @@
-"""Cells to numbers: decimal commas, sentinels, units, and what is physically possible."""
+"""Cells to numbers: decimal commas, sentinels, and what is physically possible."""
 
-import re
-import unicodedata
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
 
-from ..errors import InputError, nearest
+from ..errors import InputError
+from .units import conversion
 
+Columns = TypeVar("Columns", pd.DataFrame, dict[str, np.ndarray])
 REASONS = ("valid", "not a number", "flagged", "sentinel", "impossible", "clipped", "clock change")
 SENTINELS = (-99, -99.9, -999, -999.9, -9999, -99999, 999, 999.9, 9999, 9999.9, 99999)
 # A monitor's noise takes clean air a little below zero, and a hygrometer's takes fog above 100 %.
@@ -20,47 +21,6 @@ RANGES = {
     "wind_u": (-115, -115, 115, 115),
     "wind_v": (-115, -115, 115, 115),
 }
-# Each unit's spellings, as `_spelling` gives them, and its (scale, shift) to ours.
-_SPEEDS: dict[str, tuple[float, float]] = {
-    "m/s ms ms1 mps meterssecond metrespersecond": (1, 0),
-    "km/h kmh kph kmhr": (1 / 3.6, 0),
-    "knots kn kt kts knot": (1852 / 3600, 0),
-    "mph mileshour": (0.44704, 0),
-}
-_UNITS: dict[str, dict[str, tuple[float, float]]] = {
-    "pm25": {
-        "ug/m3 ugm3 ugm gm3 gm ugm3lc microgramscubicmeter microgramscubicmeterlc": (1, 0),
-        "mg/m3 mgm3": (1000, 0),
-        "kg/m3 kgm3": (1e9, 0),
-    },
-    "humidity": {"% percent pct %rh percentrelativehumidity": (1, 0), "fraction 01": (100, 0)},
-    "temperature": {
-        "C c degc celsius degreesc degreescentigrade degreescelsius": (1, 0),
-        "F f degf fahrenheit degreesf degreesfahrenheit": (5 / 9, -160 / 9),
-        "K k degk kelvin": (1, -273.15),
-    },
-    **dict.fromkeys(("wind_speed", "wind_u", "wind_v"), _SPEEDS),
-}
-
-
-def _spelling(unit: str) -> str:
-    # Dropping what is not ASCII also drops what a wrong encoding made of µ, ° and ³.
-    return re.sub(r"[^a-z0-9%]", "", unicodedata.normalize("NFKC", unit.replace("º", "")).lower())
-
-
-def conversion(variable: str, unit: str) -> tuple[float, float] | None:
-    """The scale and shift from `unit` to µg/m³, %, °C or m/s; None if it is no such unit."""
-    known = _UNITS.get(variable, {})
-    return next((to for names, to in known.items() if _spelling(unit) in names.split()), None)
-
-
-def required_conversion(variable: str, unit: str) -> tuple[float, float]:
-    if variable not in _UNITS or not unit:
-        return 1, 0
-    if found := conversion(variable, unit):
-        return found
-    choices = [names.split()[0] for names in _UNITS[variable]]
-    raise InputError(f"'{unit}' is not a unit of {variable}. Set `units`. {nearest(unit, choices)}")
 
 
 def _split(cells: pd.Series, variable: str) -> tuple[pd.Series, pd.Series]:
@@ -120,11 +80,10 @@ def plausible(
         impossible.sum() > share * usable.sum()
         and len(np.unique(raw[impossible])) > (~impossible & usable).any()
     ):
+        share_of_all = f"{impossible.sum():,} of {usable.sum():,}"
         raise InputError(
-            f"{impossible.sum():,} of {usable.sum():,} values of {variable} are impossible, such "
-            "as "
-            f"{raw[impossible][0]:g}. If they are in another unit, set `units`; else check "
-            "`columns`."
+            f"{share_of_all} values of {variable} are impossible, such as {raw[impossible][0]:g}. "
+            "If they are in another unit, set `units`; else check `columns`."
         )
     if variable == "humidity" and usable.any() and 0 < converted[usable].max() <= 1.05:
         raise InputError(
@@ -133,3 +92,12 @@ def plausible(
     reasons[(converted < low) | (converted > high)] = "clipped"
     reasons[impossible], reasons[sentinel] = "impossible", "sentinel"
     return np.where(sentinel | impossible, np.nan, converted.clip(low, high)), reasons
+
+
+def with_wind_speed(columns: Columns) -> Columns:
+    """Put the speed in the place of the wind's two components, where it has none of its own."""
+    if "wind_u" in columns and "wind_v" in columns:
+        speed = np.hypot(columns.pop("wind_u"), columns.pop("wind_v"))
+        stated = columns.get("wind_speed", speed)
+        columns["wind_speed"] = np.where(np.isnan(stated), speed, stated)
+    return columns

@@ -1,6 +1,6 @@
 """Everything known about one camera's frames before any is decoded."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -16,9 +16,11 @@ from ..frames.sun import NIGHT_ZENITH, sun
 from ..job.settings import Camera
 from ..job.site import Site
 from ..parsing.clocks import span
-from .given_tables import KnownTables, given_readings, given_weather
-from .join import join_readings, join_weather
-from .table_reader import Readings, Tables
+from .given_tables import given_readings, given_weather
+from .join import Weather, join_readings, join_weather
+from .known_tables import KnownTables
+from .station_table import Readings
+from .table_reader import Tables
 
 FOG_HUMIDITY = 95  # %
 
@@ -58,7 +60,7 @@ def gather(camera: Camera, tables: Tables) -> Inputs:
     readings = tables.read(camera.pm25, "pm25", camera.site.place) if camera.pm25 else None
     weather = tuple(tables.read(spec, "weather", camera.site.place) for spec in camera.weather)
     frames, notes = camera_frames(camera)
-    inputs = _joined(Inputs(frames, readings, weather, tuple(notes)), camera.site)
+    inputs = _joined(frames, notes, readings, weather, camera.site)
     day = daytime(inputs.frames)
     if readings and day["pm25"].notna().sum() < len(day) / 2:
         note = f"Few frames have a reading. {overlap(inputs.frames, readings)}"
@@ -71,24 +73,32 @@ def gather_given(given: Given, site: Site, known: KnownTables) -> Inputs:
     frames, notes = given_frames(given.images, given.times, site)
     readings = given_readings(given.pm25, site, known, given.table_options)
     weather = given_weather(given.weather, frames["time"], site, known, given.table_options)
-    return _joined(Inputs(frames, readings, weather, tuple(notes)), site)
+    return _joined(frames, notes, readings, weather, site)
 
 
-def _joined(inputs: Inputs, site: Site) -> Inputs:
+def _joined(
+    frames: pd.DataFrame,
+    notes: list[str],
+    readings: Readings | None,
+    weather: Sequence[Weather],
+    site: Site,
+) -> Inputs:
     """Give each frame the sun, its reading, its weather, and the status that these alone give."""
-    times, readings = inputs.frames["time"], inputs.readings
-    weather = join_weather(times, inputs.weather)
-    weather = weather.rename(columns=lambda n: n if n in WEATHER else WEATHER_PREFIX + n)
+    times = frames["time"]
+    air = join_weather(times, weather).rename(
+        columns=lambda n: n if n in WEATHER else WEATHER_PREFIX + n
+    )
     measured = join_readings(times, readings and readings.table)
-    frames = pd.concat([inputs.frames, sun(times, site), measured, weather], axis=1)
+    frames = pd.concat([frames, sun(times, site), measured, air], axis=1)
     conditions = {
         "no_time": times.isna().to_numpy(),
         "night": frames["solar_zenith"].to_numpy() >= NIGHT_ZENITH,
         "fog": np.asarray(frames.get("humidity", 0)) >= FOG_HUMIDITY,
     }
     frames["status"] = first_status(conditions)
-    notes = [note for table in (readings, *inputs.weather) if table for note in table.notes]
-    return replace(inputs, frames=frames, notes=(*inputs.notes, *notes))
+    tables = tuple(table for table in weather if isinstance(table, Readings))
+    notes = notes + [note for table in (readings, *tables) if table for note in table.notes]
+    return Inputs(frames, readings, tables, tuple(dict.fromkeys(notes)))
 
 
 def overlap(frames: pd.DataFrame, readings: Readings) -> str:

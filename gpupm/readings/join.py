@@ -1,13 +1,15 @@
 """Giving each frame its reading and its weather, in UTC."""
 
 from collections.abc import Iterable
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from ..parsing.clocks import microseconds, utc_times
-from .table_reader import Readings
+from .station_table import Readings
 
+Weather: TypeAlias = Readings | pd.DataFrame  # a table by time, or one with a row for each frame
 WEATHER_REACH = 90 * 60 * 10**6  # microseconds. Our choice: the papers do not say.
 
 
@@ -25,12 +27,16 @@ def join_readings(times: pd.Series, table: pd.DataFrame | None) -> pd.DataFrame:
     return pd.DataFrame(columns, times.index)
 
 
-def join_weather(times: pd.Series, tables: Iterable[Readings]) -> pd.DataFrame:
+def join_weather(times: pd.Series, tables: Iterable[Weather]) -> pd.DataFrame:
     """Each variable's nearest valid observation within 90 minutes. Earlier tables come first."""
     joined: dict[str, np.ndarray] = {}
-    for readings in tables:
-        for name in readings.table.columns.difference(["end", "pm25"], sort=False):
-            values = _nearest(times, readings, name)
+    for table in tables:
+        if isinstance(table, Readings):
+            names = table.table.columns.difference(["end", "pm25"], sort=False)
+            columns = {name: _nearest(times, table, name) for name in names}
+        else:
+            columns = {name: table[name].to_numpy() for name in table if name != "pm25"}
+        for name, values in columns.items():
             earlier = joined.get(name, values)
             joined[name] = np.where(np.isnan(earlier), values, earlier)
     return pd.DataFrame(joined, times.index)

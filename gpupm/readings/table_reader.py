@@ -1,43 +1,36 @@
-"""Tables by station: several files joined, one monitor chosen, each interval given once."""
+"""A job's tables: their files read once, and one station chosen for each camera."""
 
 import os
-import re
 import threading
-from collections import Counter
-from dataclasses import dataclass
-from functools import partial, reduce
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ..errors import InputError, listing, nearest
-from ..job.sections import validate
+from ..errors import InputError, NoTable, listing, naming, nearest, option, spell_counts
+from ..job.sections import as_list, validate
 from ..job.settings import Table
-from ..parsing.sheets import Hints, read_sheets
-from .agencies import key
-from .columns import header_score, nothing_found
-from .sheet_rows import Parsed, parse
-
-EARTH_RADIUS_KM = 6371.0
-Place = tuple[float, float]  # latitude, longitude
-
-
-@dataclass(frozen=True)
-class Readings:
-    table: pd.DataFrame  # by UTC start: `end` and the variables
-    averaged: bool  # rows are means over their intervals, not instants
-    station: str
-    distance_km: float | None
-    counts: dict[str, dict[str, int]]  # for each variable, what became of its rows
-    descriptions: tuple[str, ...]  # how each file was read
-    notes: tuple[str, ...]  # what the user should look at
+from ..parsing.sheets import Hints
+from ..parsing.table_files import read_sheets
+from ..privacy import shown
+from .agencies import FORMATS, key
+from .cell_values import RANGES
+from .columns import captions, header_score, label
+from .sources import find_sources
+from .station_table import Part, Readings, station_readings
+from .stations import Place, distances_km, spell_stations, station_called, station_key
+from .timed_sheets import TimedSheet, with_times
 
 
 def read_table(path: Any, *, near: Place | None = None, **options: Any) -> pd.DataFrame:
     """A table of readings or weather, indexed by the UTC start of each interval.
 
-    `options` are a table's keys in the job file; `near` is the place for `station="nearest"`.
+    `options` are a table's keys in the job file; `near` is the latitude and longitude for
+    `station="nearest"`, or for a grid.
+
     The result has `end`, then `pm25` (µg/m³), `humidity` (%), `temperature` (°C) and `wind_speed`
     (m/s) where the file has them, and any mapped columns. Its `attrs` say how it was read.
     """
@@ -47,9 +40,17 @@ def read_table(path: Any, *, near: Place | None = None, **options: Any) -> pd.Da
     return table
 
 
-def table_spec(path: Any, options: dict[str, Any]) -> Table:
-    paths = [os.fspath(each) for each in (path if isinstance(path, list | tuple) else [path])]
-    return validate(Table, options | {"path": paths}, listing(paths))
+def table_spec(table: Any, options: Mapping[str, Any]) -> Table:
+    """`table` is a path, a list of them, or a table's keys, which override `options`."""
+    keys = dict(table) if isinstance(table, Mapping) else {"path": table}
+    paths = [os.fspath(path) for path in as_list(keys.pop("path", []))]
+    return validate(Table, {**options, **keys, "path": paths}, listing(map(shown, paths)))
+
+
+@dataclass(frozen=True)
+class _Files:
+    sheets: list[TimedSheet]
+    passed_over: list[NoTable]
 
 
 class Tables:
@@ -57,161 +58,196 @@ class Tables:
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._read: dict[str, _AllStations | InputError] = {}
+        self._read: dict[object, _Files | InputError] = {}
 
     def read(self, spec: Table, purpose: str, place: Place | None) -> Readings:
         """`purpose` is pm25, weather or any: what is needed, and taken, from the table."""
-        identity = purpose + spec.model_dump_json(exclude={"station", "max_distance_km"})
+        files = self._files(spec, place)
+        where = (
+            files.sheets[0].sheet.name
+            if len(files.sheets) == 1
+            else listing(map(shown, spec.path), 3)
+        )
+        with naming(where):
+            readings = _select(files, spec, purpose, place)
+        return replace(readings, notes=tuple(f"{where}: {note}" for note in readings.notes))
+
+    def _files(self, spec: Table, place: Place | None) -> _Files:
+        identity = spec.model_dump_json(exclude={"station", "max_distance_km", "period", "units"})
         with self._lock:
-            if identity not in self._read:
+            found = self._read.get(identity) or self._read.get((identity, place))
+            if found is None:
                 try:
-                    self._read[identity] = _AllStations(spec, purpose)
+                    found = _read_files(spec, place)
                 except InputError as error:
-                    self._read[identity] = error
-        if isinstance(found := self._read[identity], InputError):
+                    found = error
+                is_grid = isinstance(found, _Files) and any(t.sheet.gridded for t in found.sheets)
+                self._read[(identity, place) if is_grid else identity] = found
+        if isinstance(found, InputError):
             raise found
+        return found
+
+
+def _read_files(spec: Table, place: Place | None) -> _Files:
+    hints = Hints(
+        score=partial(header_score, spec=spec),
+        encoding=spec.encoding,
+        sheet=spec.sheet,
+        header=spec.header,
+        headerless={kind.line: kind.header for kind in FORMATS if kind.header},
+        near=place if place and np.isfinite(place).all() else None,
+    )
+    files = _Files([], [])
+    for sheet in read_sheets(spec.path, hints):
+        if isinstance(sheet, NoTable):
+            files.passed_over.append(sheet)
+            continue
         try:
-            return found.select(spec, place)
-        except InputError as error:
-            raise InputError(f"{listing(spec.path, 3)}: {error}") from None
+            with naming(sheet.name):
+                files.sheets.append(with_times(sheet, spec))
+        except NoTable as reason:
+            files.passed_over.append(reason)
+    if not files.sheets:
+        raise max(files.passed_over, key=lambda reason: len(str(reason)))  # not that of a read-me
+    return files
 
 
-class _AllStations:
-    def __init__(self, spec: Table, purpose: str) -> None:
-        sheets: dict[str, Parsed] = {}
-        hints = Hints(partial(header_score, spec=spec), spec.encoding, spec.sheet)
-        for sheet in read_sheets(spec.path, hints):
-            try:
-                sheets[sheet.name] = parse(sheet, spec, purpose)
-            except InputError as error:
-                raise InputError(f"{sheet.name}: {error}") from None
-        parts = list(sheets.values())
-        self.rows: dict[str, dict[str, pd.DataFrame]] = {}  # by station, then variable
-        for variable in dict.fromkeys(name for part in parts for name in part.variables):
-            rows = pd.concat(
-                [p.variables[variable] for p in parts if variable in p.variables], ignore_index=True
-            )
-            for station, group in rows.groupby("station", observed=True):
-                self.rows.setdefault(str(station), {})[variable] = group
-        if not self.rows:
-            raise InputError(f"{listing(sheets, 3)}: {nothing_found(purpose, parts[0].labels)}")
-        self.stations = (
-            pd.concat([part.stations for part in parts])
-            .groupby(level=0)
-            .first()
-            .loc[list(self.rows)]
+def _select(files: _Files, spec: Table, purpose: str, place: Place | None) -> Readings:
+    for name in spec.units.keys() - {*RANGES, *spec.columns}:
+        raise InputError(f"`units`: there is no variable '{name}'. {nearest(name, RANGES)}")
+    sheets, wanted = files.sheets, spec.station
+    if wanted and key(wanted) != "nearest" and not station_called(wanted, _about(sheets)):
+        sheets, spec = _station_elsewhere(sheets, spec, wanted)
+    parts, passed_over = _with_sources(sheets, spec, purpose)
+    about = _about([part.timed for part in parts]).loc[_stations_with_rows(parts)]
+    distances = distances_km(about, place)
+    for station in _candidates(about, distances, spec, is_grid=sheets[0].sheet.gridded):
+        own = [
+            Part(timed.only((timed.stations.of_rows == station).to_numpy()), sources)
+            for timed, sources in parts
+        ]
+        readings = station_readings([part for part in own if len(part.timed.sheet.body)], spec)
+        if readings.table.drop(columns="end", errors="ignore").notna().any(axis=None):
+            break
+    else:
+        counts = "; ".join(
+            f"{name}: {spell_counts(tally)}" for name, tally in readings.counts.items()
         )
-        self.averaged = all(part.averaged for part in parts)
-        self.descriptions = tuple(f"{name}: {part.description}" for name, part in sheets.items())
-        self.notes = tuple(
-            f"{name}: {note}" for name, part in sheets.items() for note in part.notes
+        raise InputError(
+            f"no row has a valid value ({counts or 'none has a time'}). Check `columns`."
         )
+    skipped = [f"Passed over {reason}" for reason in (*files.passed_over, *passed_over)]
+    return replace(
+        readings,
+        station=station or wanted or "",
+        distance_km=None if np.isnan(distances[station]) else float(distances[station]),
+        notes=(
+            *readings.notes,
+            *skipped[:3],
+            *[f"Passed over {len(skipped) - 3:,} more files."] * (len(skipped) > 3),
+        ),
+    )
 
-    def select(self, spec: Table, place: Place | None) -> Readings:
-        distances = _distances_km(self.stations, place)
-        station = self._station(spec, distances)
-        series, ends, counts = {}, [], {}
-        for variable, rows in self.rows[station].items():
-            once, counts[variable] = _one_row_an_interval(rows, variable)
-            series[variable] = once["value"]
-            ends.append(once["end"])
-        table = pd.DataFrame(series).sort_index()
-        if table.isna().all(axis=None):
-            raise InputError(f"no row has a valid {listing(series)}: {counts}. Check `columns`.")
-        end = reduce(pd.Series.fillna, (each.reindex(table.index) for each in ends))
-        table.insert(0, "end", end)
-        if {"wind_u", "wind_v"} <= set(table):
-            speed = np.hypot(table.pop("wind_u"), table.pop("wind_v"))
-            table["wind_speed"] = (
-                table["wind_speed"].fillna(speed) if "wind_speed" in table else speed
-            )
-        distance = None if np.isnan(distances[station]) else float(distances[station])
-        return Readings(
-            table.rename_axis("time"),
-            self.averaged,
-            station,
-            distance,
-            counts,
-            self.descriptions,
-            self.notes,
-        )
 
-    def _station(self, spec: Table, distances: pd.Series) -> str:
-        names = {i: f"{i} ({n})" if n and n != i else i for i, n in self.stations["name"].items()}
-        if spec.station is None or list(names) == [""]:
-            if len(names) > 1:
-                raise InputError(
-                    f"it holds several stations: {listing(names.values())}. Set `station` to one, "
-                    "or to `nearest`."
+def _about(sheets: list[TimedSheet]) -> pd.DataFrame:
+    return (
+        pd.concat([timed.stations.about for timed in sheets]).groupby(level=0, sort=False).first()
+    )
+
+
+def _station_elsewhere(
+    sheets: list[TimedSheet], spec: Table, station: str
+) -> tuple[list[TimedSheet], Table]:
+    """A station that is none of those known may head a column, or be in an unknown one."""
+    wanted, found = station_key(station), []
+    for timed in sheets:
+        sheet = timed.sheet
+        for column, cells in sheet.body.items():
+            texts = [text for text in cells.cat.categories[:10_000] if station_key(text) == wanted]
+            if (
+                wanted in map(station_key, [sheet.header[column], *captions(sheet, column)])
+                and len(sheet.header) > 2
+            ):
+                return sheets, spec.model_copy(
+                    update={
+                        "station": None,
+                        "columns": {"pm25": label(sheet, column), **spec.columns},
+                    }
                 )
-            if spec.station is None or key(spec.station) != "nearest" or distances.isna().all():
-                return next(iter(names))
-        if key(spec.station) == "nearest":
-            working = distances[
-                [any(r["value"].notna().any() for r in self.rows[s].values()) for s in names]
-            ].dropna()
-            if working.empty:
-                raise InputError(
-                    "`station: nearest` needs latitude and longitude, for the camera and in the "
-                    "table. Name the station."
+            if texts and not wanted.isdigit() and cells.isin(texts).sum() > 1:
+                found.append(timed.only(cells.isin(texts).to_numpy()))
+                break
+    if found:
+        return found, spec.model_copy(update={"station": None})
+    if known := list(filter(None, spell_stations(_about(sheets)))):
+        raise InputError(
+            f"`station` '{station}' is none of its stations. {nearest(station, known)}"
+        )
+    raise InputError(
+        f"`station` '{station}' matches nothing: gpupm knows no column of stations in it. "
+        "Name that column in `columns: {station: NAME}`, or remove `station`."
+    )
+
+
+def _with_sources(
+    sheets: list[TimedSheet], spec: Table, purpose: str
+) -> tuple[list[Part], list[NoTable]]:
+    parts, passed_over = [], []
+    for timed in sheets:
+        try:
+            with naming(timed.sheet.name if len(sheets) > 1 else ""):
+                parts.append(
+                    Part(timed, find_sources(timed.sheet, spec, purpose, timed.times.rows["wall"]))
                 )
-            if working.min() > spec.max_distance_km:
+        except NoTable as reason:
+            passed_over.append(reason)
+    if not parts:
+        raise passed_over[0]
+    return parts, passed_over
+
+
+def _stations_with_rows(parts: list[Part]) -> list[str]:
+    found = []
+    for timed, sources in parts:
+        rows = np.any([source.rows(timed.sheet) for source in sources.values()], axis=0)
+        has_time = timed.times.rows["wall"].notna().to_numpy()
+        found += list(
+            timed.stations.of_rows[rows & has_time if (rows & has_time).any() else rows].unique()
+        )
+    if not found:
+        raise NoTable("none of its rows has what is needed. Check `station` and `where`.")
+    return list(dict.fromkeys(found))
+
+
+def _candidates(
+    about: pd.DataFrame, distances: pd.Series, spec: Table, is_grid: bool
+) -> Iterator[str]:
+    """The stations to try, until one has a valid value."""
+    names = pd.Series(spell_stations(about), about.index)
+    if key(spec.station or "") == "nearest" or (is_grid and distances.notna().any()):
+        if distances.isna().all():
+            raise InputError(
+                "`station: nearest` needs latitude and longitude, for the camera and in the table. "
+                "Name the station, or remove `station`."
+            )
+        for station, distance in distances.dropna().sort_values(kind="stable").items():
+            if distance > spec.max_distance_km:
+                name = names[station] or "a point of its grid"
                 raise InputError(
-                    f"the nearest station, {names[working.idxmin()]}, is {working.min():.1f} km "
-                    "away, "
+                    f"the nearest with readings, {name}, is {distance:.1f} km away, "
                     f"beyond `max_distance_km: {spec.max_distance_km:g}`."
                 )
-            return working.idxmin()
-        for labels in (self.stations.index, self.stations["name"]):
-            found = self.stations.index[[_plain(label) == _plain(spec.station) for label in labels]]
-            if len(found) == 1:
-                return found[0]
+            yield station
+        return
+    found = station_called(spec.station, about) if spec.station else list(about.index)
+    if not found:
         raise InputError(
-            f"`station` '{spec.station}' is not exactly one of its stations. "
-            f"{nearest(spec.station, names.values())}"
+            f"`station` '{spec.station}' has no such rows. These have: {listing(names)}."
         )
-
-
-def _plain(station: str) -> str:
-    """6-37-1103, 06-037-1103 and 060371103 are one AQS site."""
-    if match := re.fullmatch(r"(\d\d?)-(\d{1,3})-(\d{1,4})", station):
-        station = match[1] + match[2].zfill(3) + match[3].zfill(4)
-    return key(station).lstrip("0")
-
-
-def _distances_km(stations: pd.DataFrame, place: Place | None) -> pd.Series:
-    """Great-circle distances, by the haversine formula."""
-    latitude, longitude = np.radians(place or (np.nan, np.nan))
-    north, east = np.radians(stations["latitude"]), np.radians(stations["longitude"])
-    haversine = (
-        np.sin((north - latitude) / 2) ** 2
-        + np.cos(north) * np.cos(latitude) * np.sin((east - longitude) / 2) ** 2
-    )
-    return 2 * EARTH_RADIUS_KM * np.arcsin(np.sqrt(haversine.clip(0, 1)))
-
-
-def _one_row_an_interval(rows: pd.DataFrame, variable: str) -> tuple[pd.DataFrame, dict[str, int]]:
-    """Average a site's instruments. Where one instrument's rows disagree, neither counts."""
-    counts = Counter(
-        {str(reason): int(n) for reason, n in rows["reason"].value_counts().items() if n}
-    )
-    rows = rows.dropna(subset="start")
-    if not rows["start"].duplicated().any():
-        return rows.set_index("start"), dict(counts)
-    each = rows.groupby(["start", "instrument"]).agg(
-        end=("end", "first"), value=("value", "min"), most=("value", "max")
-    )
-    clash = each["most"] > each["value"]
-    if clash.sum() > max(2, 0.05 * len(each)):
+    if len(found) > 1:
+        by_place = ", or `nearest`" * bool(about["latitude"].notna().any())
         raise InputError(
-            f"{clash.sum():,} times have different values of {variable}, such as "
-            f"{clash.idxmax()[0]:%Y-%m-%d %H:%M} UTC. If it holds several stations, name their "
-            "column "
-            "in `columns: {station: NAME}` and set `station`; else check that the time of day was "
-            "saved."
+            f"it holds several stations: {listing(names[found])}. "
+            f"Set `station` to one, as in {option('station', max(found, key=bool))}{by_place}."
         )
-    each.loc[clash, "value"] = np.nan
-    counts["intervals in conflict"] = int(clash.sum())
-    return each.groupby(level="start").agg(end=("end", "first"), value=("value", "mean")), dict(
-        +counts
-    )
+    yield found[0]

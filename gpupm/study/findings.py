@@ -9,7 +9,6 @@ from ..features.feature_table import FeatureTable
 from ..frames.statuses import labelled
 from ..job.settings import Camera
 from ..models.splits import block_name
-from ..models.validation import training_table
 from ..views.examples import Example, read_examples
 from ..views.view import View
 from . import descriptions
@@ -30,8 +29,10 @@ class Findings:
     block: str  # what the blocked folds are made of
 
 
-def study_features(table: FeatureTable, camera: Camera, seed: int) -> Findings:
-    frames, view = _study_frames(table, seed), table.extractor.view
+def study_features(
+    table: FeatureTable, training: pd.DataFrame, camera: Camera, seed: int
+) -> Findings:
+    frames, view = _study_frames(training, seed), table.extractor.view
     plan = plan_experiments(frames)
     tables, estimates = run_experiments(frames, plan, table.workers, camera.name)
     tables["liu_table4"] = descriptions.correlations(frames)
@@ -55,10 +56,9 @@ def study_features(table: FeatureTable, camera: Camera, seed: int) -> Findings:
     )
 
 
-def _study_frames(table: FeatureTable, seed: int) -> pd.DataFrame:
+def _study_frames(training: pd.DataFrame, seed: int) -> pd.DataFrame:
     """The run's training frames that have all the weather, so that every variant has the same."""
-    frames = training_table(table)
-    frames = frames.drop(columns=list(filter(gauge_named, frames)))
+    frames = training.drop(columns=list(filter(gauge_named, training)))
     frames = with_halves(frames.dropna(subset=[name for name in WEATHER if name in frames]), seed)
     if "sky_colour" not in frames:
         return frames

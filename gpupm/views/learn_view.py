@@ -9,12 +9,12 @@ from PIL import Image
 from ..compute.backend import Backend
 from ..engines.decode import decode
 from ..engines.sums import TILE_COLUMNS, Box, Regions
-from ..errors import InputError
+from ..errors import InputError, RunError
 from ..frames import archives
 from ..frames.contents import contents
 from ..frames.sampling import spread
 from ..job.settings import Crop, Framing
-from ..parsing.paths import open_file
+from ..parsing.paths import read_file
 from . import layout
 from .survey import signatures_inside
 from .view import View
@@ -53,6 +53,8 @@ def _mean_frame(
             total += pixels
             count += 1
             gradients += [layout.edge_gradients(pixels)] if find_edges else []
+    if not count:
+        raise RunError("Frames that were read a moment ago cannot be read now. Run the job again.")
     return Image.fromarray(((total + count // 2) // count).astype(np.uint8)), gradients
 
 
@@ -81,11 +83,10 @@ def read_mask(framing: Framing) -> np.ndarray | None:
     if framing.sky in (None, "otsu", "none"):
         return None
     try:
-        with open_file(str(framing.sky)) as stream:
-            data = stream.read(archives.MAX_FRAME_BYTES)
+        data = read_file(str(framing.sky), archives.MAX_FRAME_BYTES)
     except OSError as error:
         raise InputError(
-            f"sky: {framing.sky}: {error.strerror}. Give a mask, `otsu` or `none`."
+            f"sky: {framing.sky}: {error.strerror or error}. Give a mask, `otsu` or `none`."
         ) from None
     if (pixels := decode(data)) is None:
         raise InputError(f"sky: {framing.sky} is not an image. Give a PNG that is white for sky.")

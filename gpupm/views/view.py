@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from ..compute.digests import digest
-from ..engines.decode import MAX_PIXELS
+from ..engines.decode import MAX_PIXELS, MAX_SIDE
 from ..engines.sums import MAX_SETS, TILE_COLUMNS, TILE_ROWS, Box, Regions
 
 
@@ -44,9 +44,12 @@ class View:
         width, height = map(int, arrays["size"])
         crop, *rois = (Box(*map(int, box)) for box in (arrays["crop"], *arrays["rois"]))
         sky, sets = arrays["sky"].astype(bool), arrays["sets"].astype(np.uint8) & 3
-        names, references = tuple(map(str, arrays["roi_names"])), arrays["references"]
+        names = tuple(map(str, arrays["roi_names"]))
+        references = np.asarray_chkfinite(arrays["references"], np.float32)
         if not (
             width * height <= MAX_PIXELS
+            and max(width, height) <= MAX_SIDE
+            and len(references) > 0
             and _inside(crop, (height, width))
             and all(_inside(roi, crop.shape) for roi in rois)
             and sky.shape == sets.shape[1:] == crop.shape

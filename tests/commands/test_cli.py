@@ -4,7 +4,7 @@ from unittest import mock
 
 import pandas as pd
 import pytest
-from helpers import ROOT, cli
+from helpers import ROOT, cli, with_readings
 
 import gpupm
 from bench.common import write_job
@@ -54,7 +54,7 @@ def test_cameras_share_a_table_and_one_failure_stops_no_other(camera, tmp_path):
     }
     job = write_job(tmp_path / "job.yaml", cameras="cameras.csv", defaults=defaults)
     with (
-        mock.patch.object(table_reader, "parse", wraps=table_reader.parse) as parse,
+        mock.patch.object(table_reader, "with_times", wraps=table_reader.with_times) as parse,
         pytest.raises(gpupm.RunError) as error,
     ):
         gpupm.run_job(job)
@@ -77,3 +77,9 @@ def test_help_imports_nothing_heavy():
         "import sys, gpupm.commands.cli; print({'numpy', 'pandas', 'pydantic'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, text=True) == "set()\n"
+
+
+def test_check_names_the_columns_that_it_left_unused(camera, tmp_path):
+    camera = with_readings(camera, tmp_path, lambda table: table.assign(ozone=30, remark="none"))
+    done = cli("check", write_job(tmp_path / "job.yaml", camera), check=True)
+    assert "columns not used: ozone, remark" in done.stderr

@@ -14,8 +14,9 @@ from helpers import ROOT, cli, run, same_results
 import gpupm
 from bench.common import write_job
 from gpupm.commands.cli import main
+from gpupm.compute.cluster import LOOPBACK
 from gpupm.compute.whole_files import exclusive
-from gpupm.compute.workers import LOOPBACK, cpu_limit
+from gpupm.compute.workers import cpu_limit
 
 
 def run_until(job, signal_name, pattern, count=1):

@@ -132,8 +132,8 @@ def test_a_job_and_its_model_agree_across_engines(emulated, camera, tmp_path, mo
 
     camera = camera | {"end": "2014-05-16"}
     on_cpu = run(tmp_path / "cpu", camera)
-    monkeypatch.setattr("gpupm.compute.workers.choose", lambda _: Backend(gpu=True))
-    monkeypatch.setattr("gpupm.compute.workers.find_spec", lambda _: None)
+    monkeypatch.setattr("gpupm.compute.start_workers.choose", lambda _: Backend(gpu=True))
+    monkeypatch.setattr("gpupm.compute.start_workers.find_spec", lambda _: None)
     monkeypatch.setattr(gpu_engine, "this_threads_engine", lambda: emulator.engine(emulated))
     on_gpu = run(tmp_path / "gpu", camera)
     assert on_gpu.estimates.equals(on_cpu.estimates)

@@ -138,3 +138,16 @@ def test_predicting_does_not_wait_for_scikit_learn(model, paths):
     code = f"import sys, gpupm; gpupm.load_model({str(model)!r}).predict({str(paths[0])!r})"
     code += "; print('sklearn' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, text=True) == "False\n"
+
+
+def test_a_model_with_any_array_of_the_wrong_shape_is_called_damaged(model, paths, tmp_path):
+    arrays, bad = dict(np.load(model)), tmp_path / "bad.npz"
+    for name in (name for name in arrays if name.startswith("fit0")):
+        flat = np.ravel(arrays[name])
+        for wrong in (flat[:0], flat[None, None], np.append(flat, flat[0])):
+            np.savez(bad, **arrays | {name: wrong})
+            with pytest.raises(gpupm.InputError, match="damaged"):
+                gpupm.load_model(bad)
+    np.savez(bad, **arrays | {"fit1.columns": ["a", "b", "c"]})
+    with pytest.raises(gpupm.InputError, match="damaged"):
+        gpupm.load_model(bad).predict(paths[0])

@@ -1,5 +1,9 @@
+import gzip
+import io
+import re
 import tarfile
 import zipfile
+from pathlib import Path
 from unittest import mock
 
 import fsspec
@@ -7,9 +11,10 @@ import numpy as np
 import pandas as pd
 import pvlib
 import pytest
-from helpers import encode, picture, utc
+from helpers import encode, picture, utc, web_server
 from PIL import Image
 
+import gpupm
 from gpupm import InputError
 from gpupm.frames import archives
 from gpupm.frames.frame_times import frame_times
@@ -101,7 +106,7 @@ def test_every_kind_of_archive_gives_the_same_bytes(tmp_path):
     for kind in ("", "gz", "bz2", "xz"):
         with tarfile.open(tmp_path / f"a.tar.{kind}".rstrip("."), f"w:{kind}") as archive:
             archive.add(folder, ".")
-    for method in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+    for method in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA):
         with zipfile.ZipFile(tmp_path / f"{method}.ZIP", "w", method) as archive:
             for name, data in FILES.items():
                 archive.writestr(name, data)
@@ -111,6 +116,9 @@ def test_every_kind_of_archive_gives_the_same_bytes(tmp_path):
         f"memory://{tmp_path.name}.zip",
         f"memory://{tmp_path.name}/*/*.jpg",
         f"file://{tmp_path}/0.ZIP",
+        f"zip://::{tmp_path}/8.ZIP",
+        f"zip://2024::file://{tmp_path}/8.ZIP",
+        f"zip://**/*.jpg::memory://{tmp_path.name}.zip",
     ]
     for pattern in [*tmp_path.iterdir(), folder / "**/*.jpg", *urls]:
         assert contents(pattern) == list(FILES.values())
@@ -172,3 +180,91 @@ def test_the_sun_is_pvlibs_even_if_its_module_cannot_be_loaded_alone(alone, monk
     times = pd.date_range("2024-01-01", periods=50, freq="173h", tz="UTC", unit="s")
     expected = pvlib.solarposition.spa_python(times, -33.4, -70.6, 570)[["zenith", "azimuth"]]
     np.testing.assert_allclose(sun(times.to_series(), Site(-33.4, -70.6, 570, "UTC")), expected)
+
+
+def tar_of(files, links=()):
+    stream = io.BytesIO()
+    with tarfile.open(fileobj=stream, mode="w") as archive:
+        for name, data in files.items():
+            archive.addfile(sized(name, data), io.BytesIO(data))
+        for name, kind, target in links:
+            link = tarfile.TarInfo(name)
+            link.type, link.linkname = kind, target
+            archive.addfile(link)
+    return stream.getvalue()
+
+
+def sized(name, data):
+    member = tarfile.TarInfo(name)
+    member.size = len(data)
+    return member
+
+
+def test_a_damaged_tar_is_named_and_keeps_what_it_can(tmp_path):
+    data = tar_of(FILES)
+    second, third = (data.index(name.encode()) for name in list(FILES)[1:])
+    for damaged, days in (
+        (data[: third + 100], [1, 2]),
+        (data[:third], [1, 2]),
+        (data[:second] + b"?" * 200 + data[second + 200 :], [1, 3]),
+    ):
+        (tmp_path / "a.tar").write_bytes(damaged)
+        frames, notes = list_frames([str(tmp_path)], SITE)
+        assert list(frames["time"].dt.day) == days
+        assert "a.tar is broken" in notes[0]
+    first, *rest = FILES.items()
+    (tmp_path / "a.tar").write_bytes(tar_of(dict([first])) + tar_of(dict(rest)))  # two, joined
+    assert (contents(tmp_path), list_frames([str(tmp_path)], SITE)[1]) == (list(FILES.values()), [])
+
+
+def test_links_in_a_tar_are_frames(tmp_path):
+    first, second, third = FILES
+    links = [(second, tarfile.LNKTYPE, first), (third, tarfile.SYMTYPE, Path(first).name)]
+    (tmp_path / "a.tgz").write_bytes(gzip.compress(tar_of({first: FILES[first]}, links)))
+    assert contents(tmp_path) == [FILES[first]] * 3
+
+
+def test_every_kind_of_picture_gets_a_row_and_what_cannot_be_read_is_named(tmp_path):
+    (tmp_path / "20240501_1200.avif").write_bytes(encode(picture(), "AVIF"))
+    (tmp_path / "20240502_1200.heic").write_bytes(b"\0\0\0\x18ftypheic" + bytes(99))
+    (tmp_path / "20240503_1200.jxl").write_bytes(b"\xff\x0a" + bytes(99))
+    more = [Image.fromarray(picture(seed=1))]
+    (tmp_path / "20240504_1200.gif").write_bytes(
+        encode(picture(), "GIF", save_all=True, append_images=more)
+    )
+    (tmp_path / "20240505_1200.jpg").symlink_to("nowhere")
+    (tmp_path / "20240506_1200.mp4").write_bytes(b"\0\0\0\x18ftypmp42")
+    assert list(gpupm.extract_features(tmp_path)["status"]) == ["ok"] + ["unreadable"] * 4
+    notes = " ".join(list_frames([str(tmp_path)], SITE)[1])
+    assert re.search(
+        r"1200\.mp4' is a video.*ffmpeg.*1200\.heic.*1200\.gif' is a video or an animation", notes
+    )
+    with pytest.raises(InputError, match="ffmpeg"):
+        gpupm.extract_features(tmp_path / "20240506_1200.mp4")
+
+
+def test_a_reset_or_stopped_clock_dates_no_frame(tmp_path):
+    good = ["20240501_1200", "20240502_1200_a", "20240502_1200_b"]
+    reset = ["19700101_0412", "19700309_1200", "20000101_0003", "20000420_1200"]
+    for name in good + reset + [f"20240503_1200_n{i}" for i in range(20)]:
+        (tmp_path / f"{name}.jpg").touch()
+    frames, notes = list_frames([str(tmp_path)], SITE)
+    assert list(frames.dropna()["file"].str[:-4]) == good
+    assert [note[:19] for note in notes] == ["4 frames are dated ", "20 frames share the"]
+
+
+def test_a_web_server_with_no_ranges_and_a_failing_frame(tmp_path):
+    (tmp_path / "2024").mkdir()
+    with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
+        for name, data in FILES.items():
+            (tmp_path / name).write_bytes(data)
+            archive.writestr(name, data * 3000)
+    first, _, third = FILES.values()
+    with web_server(tmp_path, failing=["20240502_120000.jpg"]) as host:
+        for url in (f"http://{host}/2024/", f"http://{host}/2024/*.jpg"):
+            assert contents(url) == [first, None, third]
+        frames, _ = list_frames([f"http://{host}/2024/20240501_120000.jpg?token=hunter2"], SITE)
+        assert list(frames["file"]) == ["20240501_120000.jpg"]
+        assert "download it first" in list_frames([f"http://{host}/a.zip"], SITE)[1][0]
+        with pytest.raises(InputError, match="answered 503"):
+            list_frames([f"http://{host}/2024/20240502_120000.jpg"], SITE)

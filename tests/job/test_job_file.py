@@ -114,3 +114,36 @@ def test_the_shipped_jobs_load(path, monkeypatch):
     for variable in ("AMOS", "STATEAIR", "MOENV", "AQS", "VANCOUVER"):
         monkeypatch.setenv(variable, "/data")
     assert load_job(path).cameras
+
+
+def test_a_bare_path_keeps_the_defaults_options(load):
+    defaults = "defaults: {pm25: {timezone: UTC+1, stamp: end}, weather: {timezone: UTC}}\n"
+    job = JOB.replace("{path: pm.csv, station: 060371103}", "PM\n    weather: WEATHER") + defaults
+    spelt = [("{path: a.csv}", "{path: w.csv}"), ("a.csv", "w.csv"), ("[a.csv]", "[w.csv]")]
+    first, *others = (load(job.replace("PM", a).replace("WEATHER", b)).cameras[0] for a, b in spelt)
+    assert (first.pm25.stamp, first.weather[0].timezone) == ("end", "UTC")
+    assert others == [first, first]
+
+
+def test_a_camera_list_may_have_columns_of_its_own_but_not_a_mistyped_key(load, tmp_path, caplog):
+    job = "output: out\ncameras: cameras.csv\n"
+    job += "defaults: {images: x, timezone: UTC, latitude: 0, longitude: 0, pm25: {stamp: end}}"
+    (tmp_path / "cameras.csv").write_text(
+        "name,remarks,State,Time zone,pm25\na,on a roof,AZ,UTC-7,a.csv"
+    )
+    (camera,) = load(job).cameras
+    assert (camera.timezone, camera.pm25.stamp) == ("UTC-7", "end")
+    assert "remarks, State" in caplog.text
+    for column, meant in (
+        ("timezon", "timezone"),
+        ("lat", "latitude"),
+        ("station", "pm25.station"),
+    ):
+        (tmp_path / "cameras.csv").write_text(f"name,{column}\na,1")
+        with pytest.raises(InputError, match=f"Did you mean '{meant}'"):
+            load(job)
+
+
+@pytest.mark.parametrize("name", ["Cantù", "Forlì", "Tromsø", "Málaga"])
+def test_a_name_saved_by_windows_is_whole(load, name):
+    assert load(JOB.replace("00017603", name), "cp1252").cameras[0].name == name

@@ -1,3 +1,4 @@
+import re
 from unittest import mock
 
 import numpy as np
@@ -140,3 +141,11 @@ def test_the_sample_has_honest_intervals_and_smog_beyond_its_training(tmp_path):
         estimates[scored.index[scored > limit]] > scored[scored <= limit].quantile(0.9)
     ).mean() >= 0.9
     assert estimates.max() < 3 * limit
+
+
+@pytest.mark.parametrize("hours", [4, -8])
+def test_a_table_on_the_wrong_clock_is_stopped_with_the_right_one(camera, tmp_path, hours):
+    shifted = with_readings(camera, tmp_path, lambda table: table.shift(hours, "h"))
+    with pytest.raises(gpupm.InputError, match=re.escape(f"should be UTC{hours:+d},")):
+        run(tmp_path, shifted, model={"compare": []})
+    assert run(tmp_path, shifted | {"check_clock": False}, model={"compare": []}).metrics["recipes"]

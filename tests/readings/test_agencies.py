@@ -209,3 +209,29 @@ def test_asos(tmp_path):
         humidity=[None, 12],
         wind_speed=[5.14, 0],
     )
+
+
+def test_airnows_hourly_files_have_no_header(tmp_path):
+    text = "02/03/22|05:00|980020002|Newtown|-5|PM2.5|UG/M3|6.5|An agency\n"
+    text += "02/03/22|05:00|980020002|Newtown|-5|OZONE|PPB|31|An agency\n"
+    assert_series(read(tmp_path, text), "2022-02-03 05:00", pm25=[6.5])
+
+
+def test_meteostats_wind_is_in_km_h(tmp_path):
+    text = "time,temp,dwpt,rhum,wdir,wspd\n2022-02-03 05:00,4.1,1,80,200,18"
+    assert_series(read(tmp_path, text, timezone="UTC"), "2022-02-03 05:00", wind_speed=[5])
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("date, pm25\n2023/5/20, 88\n2023/5/21, 91", "AQI"),
+        ("date,pm25,o3,no2\n20/05/2023,88,9,4\n21/05/2023,91,8,5", "AQI"),
+        ("DATE,HourlyDryBulbTemperature\n2023-01-20T05:51:00,20", "US or in metric"),
+    ],
+)
+def test_a_format_whose_units_cannot_be_known_asks_for_them(tmp_path, text, message):
+    with pytest.raises(InputError, match=message):
+        read(tmp_path, text, timezone="UTC")
+    table = read(tmp_path, text, timezone="UTC", units={"pm25": "ug/m3", "temperature": "F"})
+    assert table.iloc[0, 1] in (88, pytest.approx(-6.667, abs=0.001))

@@ -10,7 +10,6 @@ from helpers import utc
 
 from gpupm import InputError, read_table
 from gpupm.job.settings import Table
-from gpupm.parsing import sheets
 from gpupm.readings.join import join_readings, join_weather
 from gpupm.readings.table_reader import Tables
 
@@ -55,7 +54,25 @@ SPELLINGS = {
     "milligrams": CLEAN.assign(pm25=CLEAN["pm25"] / 1000)
     .to_csv(index=False)
     .replace("pm25", "PM2.5 [mg/m3]"),
-    "24:00": CSV.replace("2024-03-13 00:00", "2024-03-12 24:00"),
+    "quoted dates": dated("'%d.%m.%Y %H:%M'"),
+    "a two-digit year first": dated("%y-%m-%d %H:%M"),
+    "yymmdd and hhmm": timed(FECHA=TIMES.strftime("%y%m%d"), HORA=TIMES.strftime("%H%M")),
+    "short names for the parts": timed(YR=TIMES.year, MO=TIMES.month, DY=TIMES.day, HR=TIMES.hour),
+    "a header of several rows": "Nr,1\nKod,A-1\nUnit,mg/m3\n"
+    + CLEAN.assign(pm25=CLEAN["pm25"] / 1000).to_csv(index=False, header=["Termin", "A1-PM2.5-1g"]),
+    "prose above": "Hourly values, by date and time, of PM2.5\nTo: you, From: us\n" + CSV,
+    "a unit in prose": "Units: mg/m3\n"
+    + CLEAN.assign(pm25=CLEAN["pm25"] / 1000).to_csv(index=False),
+    "a zone in prose": "#DEBUG: Time Zone -> Asia/Tokyo\n"
+    + timed(time=TIMES + pd.Timedelta(hours=9)),
+    "a zone in the header": timed(**{"time (Asia/Tokyo)": TIMES + pd.Timedelta(hours=9)}),
+    "a zone that is only mentioned": "Made at 10:00 UTC+9\n" + CSV,
+    "hour-ending, says the title": "All hour ending\n" + timed(time=TIMES + pd.Timedelta(hours=1)),
+    "start and end clocks": timed(
+        date=TIMES.date, start=TIMES.time, end=(TIMES + pd.Timedelta(minutes=59)).time
+    ),
+    "markup in a name": CSV.replace("pm25", "PM<sub>2.5</sub>"),
+    "what a wrong encoding made of a unit": CSV.replace("pm25", "pm25 (Âµg/mÂ³)"),
     "midnight without a time": CSV.replace(" 00:00:00", ""),
     "day first": dated("%d/%m/%Y %H:%M"),
     "month first, AM and PM": dated("%m/%d/%y %I:%M %p"),
@@ -86,15 +103,6 @@ def assert_clean(path):
     assert list(table.index) == list(TIMES.tz_localize("UTC"))
     assert list(table["end"]) == list(table.index + pd.Timedelta(hours=1))
     np.testing.assert_allclose(table["pm25"], CLEAN["pm25"])
-
-
-@pytest.fixture
-def read(tmp_path):
-    def read(text, **options):
-        (tmp_path / "t.csv").write_text(text)
-        return read_table(tmp_path / "t.csv", **{"timezone": "UTC"} | options)
-
-    return read
 
 
 @pytest.mark.parametrize("name", SPELLINGS)
@@ -134,6 +142,23 @@ def test_containers(tmp_path):
         (CSV, {"columns": {"pm25": "PM 25 mean"}}, "no column 'PM 25 mean'"),
         (CSV, {"units": {"pm25": "ppm"}}, "not a unit of pm25"),
         (CSV, {"encoding": "klingon"}, "`encoding`"),
+        (CSV + "Cantù", {"encoding": "ascii"}, "is not ascii text"),
+        (CSV.replace("2024-03-13 00:00", "2024-03-12 24:00"), {}, "24:00.*`stamp: end`"),
+        (CSV.replace("pm25", "pm25 (g/m3)"), {}, "impossible.*`units`"),
+        (CSV.replace("pm25", "pm25 (ppm)"), {}, "not a unit of pm25"),
+        (CSV.replace("pm25", "pm25 (AQI)"), {}, "no PM2.5"),
+        (CSV.replace("pm25", "PM2.5 AQI"), {"columns": {"pm25": "PM2.5 AQI"}}, "an index"),
+        (CSV.replace("pm25", "pm25 24h mean"), {}, "running mean"),
+        (CSV.replace("pm25", "Value (PM10)"), {}, "no PM2.5"),
+        ("Hourly NO2\n" + CSV.replace("pm25", "value"), {}, "no PM2.5"),
+        (CSV, {"station": "Marche"}, "`station` 'Marche' matches nothing"),
+        (CSV, {"station": "nearest"}, "needs latitude"),
+        (CSV, {"where": {"time": "noon"}}, "`where`: no row"),
+        (CSV.partition("\n")[2], {}, "no header.*`header`"),
+        (CSV, {"time_format": "%d.%m.%Y"}, "does not fit"),
+        ("date,pm25\n2024-01-01,5\n2024-02-01,6\n2024-03-01,7", {}, "a month"),
+        ("time,temp\n2024-01-01 10:00,34\n2024-01-01 11:00,38", {}, "no unit.*`units`"),
+        ("time,temp (F),wind\n2024-01-01 10:00,34,5", {}, "wind_speed states no unit"),
         ("time,pm25\n01/02/2024 10:00,5\n01/02/2024 11:00,6", {}, "`dayfirst"),
         ("time,pm25\n13/02/2024 10:00,5\n02/14/2024 11:00,6", {}, "one way"),
         (CSV.replace("pm25", "pm10"), {}, "no PM2.5 among: time, pm10"),
@@ -158,13 +183,6 @@ def test_what_is_wrong_or_ambiguous_is_named(read, text, options, message):
     with pytest.raises(InputError, match=message) as error:
         read(text, **options)
     assert "t.csv" in str(error.value)
-
-
-def test_a_table_past_the_limit_is_refused_before_it_is_unpacked(tmp_path, monkeypatch):
-    monkeypatch.setattr(sheets, "MAX_BYTES", 10_000)
-    (tmp_path / "t.gz").write_bytes(gzip.compress(CSV.encode() * 1000))
-    with pytest.raises(InputError, match="unpacked"):
-        read_table(tmp_path / "t.gz")
 
 
 def test_mapped_columns_units_and_wind_components(read):
@@ -245,3 +263,66 @@ def test_weather_is_the_nearest_valid_value_within_90_minutes(tmp_path, stamp, e
         [utc(f"2024-07-01 {clock}") for clock in ("10:10", "10:40", "12:30", "12:31")]
     )
     np.testing.assert_array_equal(join_weather(times, [weather])["humidity"], expected)
+
+
+def test_a_file_with_no_header_or_an_odd_one_is_read_as_told(read):
+    rows = "Our monitor\n13 03 24|22h|8.5\n13 03 24|23h|9.5\n"
+    told = {"time_format": "%d %m %y %Hh"}
+    for table in (
+        read(rows, header=["date", "time", "pm25"], **told),
+        read(rows, header="date, time, pm25", **told),
+        read(
+            rows.replace("\n", "\nA|B|7\n", 1),
+            header=2,
+            columns={"date": "A", "time": "B", "pm25": "7"},
+            **told,
+        ),
+    ):
+        assert table["pm25"].to_dict() == {
+            utc("2024-03-13 22:00"): 8.5,
+            utc("2024-03-13 23:00"): 9.5,
+        }
+
+
+@pytest.mark.parametrize("unit", ["m/sec", "m s**-1", "Meters per second"])
+def test_metres_a_second(read, unit):
+    assert (
+        read(f"time,wind speed ({unit}),temp (F)\n2024-03-01 10:00,4,50")["wind_speed"].item() == 4
+    )
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_an_accent_far_into_a_file_is_whole(tmp_path, encoding):
+    times = pd.date_range("2020", periods=20_000, freq="h")
+    table = pd.DataFrame({"time": times, "site": ["Como"] * 19_998 + ["Cantù"] * 2, "pm25": 5})
+    table.to_csv(tmp_path / "t.csv", index=False, encoding=encoding)
+    assert (
+        read_table(tmp_path / "t.csv", timezone="UTC", station="Cantù").attrs["station"] == "Cantù"
+    )
+
+
+def test_empty_and_metadata_members_of_a_zip_stop_nothing_and_are_named(tmp_path):
+    with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
+        archive.writestr("a-empty.csv", "")
+        archive.writestr("b-header.csv", "time,pm25\n")
+        archive.writestr("c-sites.csv", "site,latitude,longitude\nA,45.1,9.2\n")
+        archive.writestr("d-ozone.csv", CSV.replace("pm25", "o3"))
+        archive.writestr("e.csv", CSV)
+    assert_clean(tmp_path / "a.zip")
+    assert "c-sites.csv" in " ".join(read_table(tmp_path / "a.zip", timezone="UTC").attrs["notes"])
+    with zipfile.ZipFile(tmp_path / "a.zip", "a") as archive:
+        archive.writestr("f.csv", CSV.replace("03-12 23", "03-42 23"))
+    with pytest.raises(InputError, match=r"f\.csv: line 3"):  # but readings are never passed over
+        read_table(tmp_path / "a.zip", timezone="UTC")
+
+
+def test_a_url_may_name_some_members_of_a_zip(tmp_path):
+    with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
+        archive.writestr("ours/a.csv", CSV)
+        archive.writestr("theirs/a.csv", CSV.replace("8.5", "77"))
+    assert_clean(f"zip://ours/*.csv::{tmp_path}/a.zip")
+
+
+def test_a_variable_can_be_left_out(read):
+    table = read("time,rh,wind (Beaufort)\n2024-03-01 10:00,70,4", columns={"wind_speed": "none"})
+    assert (list(table), table.attrs["unused"]) == (["end", "humidity"], ("wind (Beaufort)",))

@@ -1,0 +1,68 @@
+"""Whether the readings would fit the pictures clearly better if their clock were another."""
+
+import numpy as np
+import pandas as pd
+
+from ..feature_names import SUN, gauge_named
+from .fit import matrix
+from .haze_trend import OFFSET, principal_axes
+
+HOURS = np.arange(-16, 17)  # as far as UTC+8 is from UTC-8
+NEAR_H = 3  # haze and the monitor can really be an hour or two apart
+# docs/accuracy.md has the trial on real cameras from which these three were set.
+MIN_DAYS = 28
+MIN_SKILL = 0.25  # the share of the error that the pictures must remove, at the better offset
+STANDARD_ERRORS = 3.0
+_COMPONENTS, _PENALTIES = 100, (1e-3, 1e-2, 0.1, 1.0)
+_PLAIN_WEIGHT = 8**0.5  # of each input that is no gauge, since there are hundreds of those
+
+
+def better_offset(training: pd.DataFrame, shifted: np.ndarray) -> int | None:
+    """By how many hours the readings are late, if they clearly are.
+
+    `shifted` has a column for each of HOURS: the reading that each frame would get if it had been
+    taken so much later. A ridge is fitted to each, with the pictures and without, and held-out
+    errors are compared. Either comparison alone misleads: the error is also low at hours when the
+    air varies little, and its ratio is blind to the daily cycle.
+    """
+    has = ~np.isnan(shifted)
+    if training["day"].nunique() < MIN_DAYS:
+        return None
+    z = np.log(
+        pd.DataFrame(shifted).interpolate(axis=1, limit_direction="both").to_numpy() + OFFSET
+    )
+    plain = training.filter([*SUN, "humidity"])
+    plain = _standardised(plain.fillna(plain.mean()).to_numpy(float)) * _PLAIN_WEIGHT
+    gauges = _standardised(matrix(training, list(filter(gauge_named, training))))
+    folds = training["fold"].to_numpy()
+    errors, blind = (_squared_errors(x, z, folds) for x in (np.hstack([gauges, plain]), plain))
+    mean, blind_mean = errors.mean(axis=0) + 1e-9, blind.mean(axis=0) + 1e-9
+    loss = np.log(mean) - np.log(blind_mean) / 2
+    stated = int(np.flatnonzero(HOURS == 0)[0])
+    best = int(np.where(has.mean(axis=0) > 0.5, loss, np.inf).argmin())
+    if abs(HOURS[best]) < NEAR_H or mean[best] > (1 - MIN_SKILL) * blind_mean[best]:
+        return None
+    # Each frame's part in the loss, added up by day: the hours of a day are not independent.
+    influence = errors / mean - blind / blind_mean / 2
+    days = np.unique(training["day"], return_inverse=True)[1]
+    spread = np.linalg.norm(np.bincount(days, influence[:, stated] - influence[:, best])) / len(z)
+    return int(HOURS[best]) if loss[stated] - loss[best] > STANDARD_ERRORS * spread else None
+
+
+def _standardised(x: np.ndarray) -> np.ndarray:
+    return (x - x.mean(axis=0)) / (x.std(axis=0) + 0.003)
+
+
+def _squared_errors(x: np.ndarray, z: np.ndarray, folds: np.ndarray) -> np.ndarray:
+    """Held out, for every column of z, at the one penalty that suits them all best."""
+    x = x @ principal_axes(x, _COMPONENTS) / max(np.sqrt(x.var(axis=0).sum()), 1e-9)
+    errors = np.zeros((len(_PENALTIES), *z.shape))
+    for fold in np.unique(folds):
+        train, test = folds != fold, folds == fold
+        centre, level = x[train].mean(axis=0), z[train].mean(axis=0)
+        centred = x[train] - centre
+        gram, moments = centred.T @ centred, centred.T @ (z[train] - level)
+        for index, penalty in enumerate(_PENALTIES):
+            weights = np.linalg.solve(gram + penalty * len(centred) * np.eye(len(gram)), moments)
+            errors[index, test] = ((x[test] - centre) @ weights + level - z[test]) ** 2
+    return errors[errors.mean(axis=(1, 2)).argmin()]

@@ -1,0 +1,19 @@
+"""A file, as listing gives it."""
+
+from typing import NamedTuple
+
+UNKNOWN_SIZE = -1
+
+
+class File(NamedTuple):
+    path: str  # absolute, or a URL
+    name: str  # below the folder that the user named
+    size: int  # UNKNOWN_SIZE if a server would not say
+    version: int  # changes when the file is written
+
+
+def is_hidden(name: str) -> bool:
+    return any(
+        (part.startswith(".") and part.strip(".")) or part in ("__MACOSX", "@eaDir")
+        for part in name.split("/")
+    )
