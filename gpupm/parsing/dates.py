@@ -114,8 +114,9 @@ def _is_year_first(year_first: np.ndarray, others: list[np.ndarray], texts: Sequ
 
 
 def clock_seconds(text: str) -> float:
-    """Since midnight, for 13:30, 1:30 PM, 24:00, 13 or 1330; NaN for anything else."""
+    """Since midnight, for 13:30, 1:30 PM, 24:00, 13, 1330 or 13:00-14:00; NaN for anything else."""
     text = re.sub(r"^(1899-12-3[01]|1900-01-01)[ t]|\.0$", "", text.strip().lower())
+    text = re.sub(r"(?<=:\d\d)\s*[-~\N{EN DASH}]\s*\d\d?:\d\d$", "", text)
     if re.fullmatch(r"0[.,]\d{3,}", text):  # a spreadsheet's fraction of a day
         return round(float(text.replace(",", ".")) * 86400)
     text = text.replace("1 day, 0:", "24:").replace("1 days 00:", "24:")

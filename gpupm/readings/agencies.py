@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 
 
 def key(name: str) -> str:
-    name = re.sub(r"(?i)</?su[bp]>", "", name)
+    name = re.sub(r"(?i)</?su[bp]>|(?<!:)//.*", "", name)  # markup, and a name's translation
     return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", name).casefold())
 
 
@@ -90,6 +90,7 @@ FORMATS = (
     Format("GIOŚ", ("czaspomiaru",), stamp="end"),
     Format("aqicn", ("date", "pm25"), line="date, pm25", cells=_WHOLE_DAYS, unknown_units=_AQICN),
     Format("aqicn", ("date", "pm25", "o3", "no2"), cells=_WHOLE_DAYS, unknown_units=_AQICN),
+    Format("aqicn", ("specie", "median", "variance"), unknown_units=_AQICN),
     Format("ASOS", ("station", "valid"), "UTC", "start", averaged=False),
     Format("NOAA LCD", ("date", "hourlydrybulbtemperature"), unknown_units=_EITHER, averaged=False),
     Format(
@@ -147,7 +148,7 @@ ROLES = {
     "year": "year yr yyyy año ano jahr",
     "month": "month mo mes monat",
     "day": "day dy día dia tag",
-    "hour": "hour hr stunde",
+    "hour": "hour hr hh stunde",
     "minute": "minute",
     "second": "second",
 }

@@ -42,6 +42,10 @@ def numbers(cells: pd.Series, separator: str = "", variable: str = "") -> np.nda
     """A column of categories as floats; NaN for anything else, such as `775#` or `No data`.
     A unit of `variable` may follow a number."""
     texts, _ = _split(cells, variable)
+    texts = texts.str.replace(r"^([\d.,]+)-$", r"-\1", regex=True)
+    # Accountants' formats put negatives in brackets. Agencies put doubtful concentrations there.
+    if RANGES.get(variable, (0, 0))[1] < 0 and not texts.str.match(r"-\d").any():
+        texts = texts.str.replace(r"^\(([\d.,]+)\)$", r"-\1", regex=True)
     commas = texts[texts.str.fullmatch(r"[-+]?[\d.]*,[\d.,]+([eE][-+]?\d+)?")]
     if len(commas):
         grouped = commas.str.fullmatch(r"-?[1-9]\d{0,2}(,\d{3})+(\.\d+)?").all()

@@ -1,6 +1,7 @@
 """Columns that say whether a value is valid."""
 
 import re
+import unicodedata
 
 import numpy as np
 import pandas as pd
@@ -35,7 +36,13 @@ def is_flagged(flags: pd.Series, title: str, kind: Format, must_know: bool) -> n
     """With `must_know`, flags of unknown meaning are an error, unless every row has the same."""
     verdicts = {text: _is_valid(text, key(title), kind) for text in flags.unique()}
     unknown = [text for text, valid in verdicts.items() if valid is None]
-    if must_know and unknown and sum(valid is not False for valid in verdicts.values()) > 1:
+    # The sign of -1 matters, and the way that an accent is encoded does not.
+    kinds = {
+        unicodedata.normalize("NFKC", t).casefold()
+        for t, valid in verdicts.items()
+        if valid is not False
+    }
+    if must_know and unknown and len(kinds) > 1:
         kept = flags[flags.map(verdicts).ne(False)]
         example = option("where", {title: [kept.value_counts().idxmax()]})
         raise InputError(
@@ -50,6 +57,7 @@ def _is_valid(text: str, title: str, kind: Format) -> bool | None:
     if words & {*INVALID_FLAGS.split(), *kind.invalid}:
         return False
     if re.search(r"valid(ity|ité)?$", title):
+        text = text.replace("\N{MINUS SIGN}", "-")
         is_number = re.fullmatch(r"[-+]?\d+(\.0*)?", text)
         if is_number or key(text) in (*_YES, *_NO):
             yes = float(text) > 0 if is_number else key(text) in _YES

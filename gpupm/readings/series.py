@@ -14,6 +14,8 @@ FEW_CLASHES = 0.05  # of the times. So many may be slips; with more, the rows ar
 
 def refuse_mixed_series(rows: pd.DataFrame, others: Mapping[str, pd.Series], variable: str) -> None:
     """Stop if one of the `others`, the columns that nothing has used, tells two series apart."""
+    if not others:
+        return
     rows = rows.dropna(subset=["moment", "value"])
     rows = rows.drop_duplicates(["moment", "instrument", "value"]).sort_values(
         "moment", kind="stable"
@@ -29,9 +31,11 @@ def refuse_mixed_series(rows: pd.DataFrame, others: Mapping[str, pd.Series], var
             found[name] = list(cells.value_counts().index[: cells.nunique()])
     if found:
         name = min(found, key=lambda each: len(found[each]))
+        is_like_hours = all(text.isdecimal() and int(text) <= 24 for text in found[name])
+        hours = f" If it holds the hour, set {option('columns', {'hour': name})} instead."
         raise InputError(
             f"column '{name}' tells several series of {variable} apart: {listing(found[name])}. "
-            f"Choose one, as in {option('where', {name: found[name][0]})}."
+            f"Choose one, as in {option('where', {name: found[name][0]})}." + hours * is_like_hours
         )
 
 
@@ -73,11 +77,12 @@ def one_row_an_interval(rows: pd.DataFrame, variable: str) -> tuple[pd.DataFrame
             end=("end", "first"), value=("value", "min"), most=("value", "max")
         )
         clash = each["most"] > each["value"]
-        if clash.sum() > max(2, FEW_CLASHES * len(each)):
+        if clash.sum() > max(2, FEW_CLASHES * len(each)) or clash.all():
             example = f"{clash.idxmax()[0]:%Y-%m-%d %H:%M} UTC"
             raise InputError(
                 f"{clash.sum():,} times have different values of {variable}, such as {example}. "
-                "Check that the time of day was saved, and that the files are of one monitor."
+                "Check that the files are of one monitor, and that the time of day was saved. "
+                "If that has a column of its own, name it in `columns: {hour: NAME}`."
             )
         counts["intervals in conflict"] = int(clash.sum())
         each["value"] = each["value"].mask(clash)

@@ -35,7 +35,8 @@ def read_table(path: Any, *, near: Place | None = None, **options: Any) -> pd.Da
     (m/s) where the file has them, and any mapped columns. Its `attrs` say how it was read.
     """
     readings = Tables().read(table_spec(path, options), "any", near)
-    table = readings.table
+    ours = [name for name in ("end", *RANGES) if name in readings.table]
+    table = readings.table[[*ours, *readings.table.columns.drop(ours)]]
     table.attrs = {name: value for name, value in vars(readings).items() if name != "table"}
     return table
 
@@ -174,7 +175,8 @@ def _station_elsewhere(
                         "columns": {"pm25": label(sheet, column), **spec.columns},
                     }
                 )
-            if texts and not wanted.isdigit() and cells.isin(texts).sum() > 1:
+            is_a_name = len(wanted) > 4 or not wanted.isdigit()  # and not just any reading
+            if texts and is_a_name and cells.isin(texts).sum() > 1:
                 found.append(timed.only(cells.isin(texts).to_numpy()))
                 break
     if found:

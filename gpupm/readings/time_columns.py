@@ -17,6 +17,8 @@ from ..parsing.sheets import Sheet
 from .agencies import ENDS, STARTS, Format
 from .columns import TIME_PARTS, named, role, time_words
 
+# With separators, packed as YYYYMMDD[hh[mm[ss]]], or in Unix seconds.
+_LIKE_A_TIME = re.compile(r"\d[-/: ]|\.\d+\.|^(19|20)\d{6}(\d\d){0,3}$|^1\d{9}$")
 _DATES = {"date", "fecha", "datum", "data", "日期"}
 
 
@@ -130,7 +132,7 @@ class _Finder:
         """What most of a column's first cells are: a `stamp`, a `date`, a `clock`, or ''."""
         texts = [text for text in self.sheet.body[column].iloc[:60] if re.search(r"\d", text)]
         said_to_be = self.words[column] or column in self.given
-        if not texts or not (said_to_be or re.search(r"\d[-/: ]|\.\d+\.", texts[len(texts) // 2])):
+        if not texts or not (said_to_be or _LIKE_A_TIME.search(texts[len(texts) // 2])):
             return ""
         # Five digits are a spreadsheet's day. Six are a day if the name says so, and else hhmmss.
         dated = (

@@ -14,7 +14,7 @@ from .columns import format_of, named
 from .row_times import Times, read_times
 from .stations import Stations, read_stations
 
-_AN_HOUR = re.compile(r"(?i)(monitorvalue|hour|hr|h|v)?[ _]?(\d\d?)(?::00)*")
+_AN_HOUR = re.compile(r"(?i)(monitorvalue|hour|hr|h|v)?[ _]?(\d\d?)(?::00)*(?://.*)?")
 
 
 @dataclass(frozen=True)

@@ -71,6 +71,9 @@ SPELLINGS = {
     "start and end clocks": timed(
         date=TIMES.date, start=TIMES.time, end=(TIMES + pd.Timedelta(minutes=59)).time
     ),
+    "hours as ranges": timed(date=TIMES.date, time=[f"{t:%H:%M} - {t:%H}:59" for t in TIMES]),
+    "packed, under an unknown name": timed(MESS_DATUM=TIMES.strftime("%Y%m%d%H")),
+    "names in two languages": CSV.replace("time,pm25", "Time//Heure,PM2.5//MP2.5"),
     "markup in a name": CSV.replace("pm25", "PM<sub>2.5</sub>"),
     "what a wrong encoding made of a unit": CSV.replace("pm25", "pm25 (Âµg/mÂ³)"),
     "midnight without a time": CSV.replace(" 00:00:00", ""),
@@ -326,3 +329,8 @@ def test_a_url_may_name_some_members_of_a_zip(tmp_path):
 def test_a_variable_can_be_left_out(read):
     table = read("time,rh,wind (Beaufort)\n2024-03-01 10:00,70,4", columns={"wind_speed": "none"})
     assert (list(table), table.attrs["unused"]) == (["end", "humidity"], ("wind (Beaufort)",))
+
+
+@pytest.mark.parametrize("cell", ["-3.5", "\N{MINUS SIGN}3.5", "3.5-", "(3.5)"])
+def test_a_negative_temperature(read, cell):
+    assert read(f"time,temp\n2024-03-01 10:00,{cell}")["temperature"].item() == -3.5
