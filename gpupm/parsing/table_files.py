@@ -5,6 +5,7 @@ import re
 import zipfile
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from typing import TypeVar
 
 from ..errors import InputError, NoTable
 from ..privacy import shown
@@ -21,14 +22,14 @@ MAX_BYTES = 4 * 2**30  # unpacked; a year of the whole USA's hourly PM2.5 is abo
 MAX_RATIO, FREE_BYTES = 250, 16 * 2**20
 _TABLE = re.compile(r"\.(csv|tsv|txt|dat|xlsx?|xlsm|ods|parquet|nc4?|zip|gz)$", re.I)
 _KINDS = "CSV, xlsx, Parquet or NetCDF"
+T = TypeVar("T")
 Found = Iterator[Sheet | NoTable]
 
 
 def read_sheets(patterns: Iterable[str], hints: Hints) -> Found:
     """Each table, and in place of a file that holds none, the reason."""
     for pattern, is_meant in map(split_chain, patterns):
-        files = find(pattern)
-        files = [file for file in files if len(files) == 1 or _TABLE.search(file.name)]
+        files = _tables_among(find(pattern), lambda file: file.name)
         if not files:
             raise InputError(f"{shown(pattern)} holds no table ({_KINDS}).")
         for file in files:
@@ -39,6 +40,11 @@ def read_sheets(patterns: Iterable[str], hints: Hints) -> Found:
                 yield from _sheets(name, data, hints, _Allowance(name, len(data)), 0, is_meant)
             except BROKEN as error:
                 raise InputError(f"{name} cannot be read: {error}. Download it again.") from None
+
+
+def _tables_among(files: list[T], name_of: Callable[[T], str]) -> list[T]:
+    """By their extensions, but a file that is alone may be called anything."""
+    return [file for file in files if len(files) == 1 or _TABLE.search(name_of(file))]
 
 
 @dataclass
@@ -114,8 +120,8 @@ def _zipped(
             read_member(stream, member)
         yield from workbook_sheets(name, data, hints)
         return
-    members = [m for m in members if _TABLE.search(m.filename) and not is_hidden(m.filename)]
-    members = [member for member in members if is_meant(member.filename)]
+    members = [m for m in members if not m.is_dir() and not is_hidden(m.filename)]
+    members = _tables_among([m for m in members if is_meant(m.filename)], lambda m: m.filename)
     if not members:
         raise NoTable(f"{name} holds no table ({_KINDS}).")
     allowance.spend(sum(member.file_size for member in members))

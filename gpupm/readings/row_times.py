@@ -173,9 +173,9 @@ def _stated_stamp(sheet: Sheet, columns: list[int]) -> str | None:
 
 def _runs_to_midnight(wall: pd.Series, has_hour_24: bool) -> bool:
     """Whole days of hour-ending rows begin one step after midnight, and end on it."""
-    seconds = np.unique(microseconds(wall.dropna())) // 10**6
-    if len(seconds) < 2 or not 0 < seconds[0] % DAY_S <= 3600:
+    seconds = np.sort(microseconds(wall.dropna())) // 10**6
+    steps = np.diff(seconds)
+    if not steps.any() or not 0 < seconds[0] % DAY_S <= 3600:
         return False
-    return seconds[0] % DAY_S == np.median(np.diff(seconds)) and (
-        has_hour_24 or seconds[-1] % DAY_S == 0
-    )
+    begins_so = seconds[0] % DAY_S == np.median(steps[steps > 0])
+    return begins_so and (has_hour_24 or seconds[-1] % DAY_S == 0)

@@ -83,7 +83,8 @@ def _refuse_second_table(sheet: Sheet, times: Times) -> None:
     """A repeated header is harmless; a different one would put values under the wrong name."""
     column, wall = times.columns[0], times.rows["wall"]
     untimed = sheet.body[wall.isna()]
-    headers = untimed[untimed[column].str.lower() == sheet.header[column].lower()].drop_duplicates()
+    is_header = untimed[column].astype("str").str.lower() == sheet.header[column].lower()
+    headers = untimed[is_header].drop_duplicates()
     for line, *cells in headers.itertuples():
         pairs = zip(cells, sheet.header, strict=True)
         differs = any(key(a) != key(b) for a, b in pairs if b not in ("hour", "value", "valid"))

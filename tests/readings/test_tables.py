@@ -334,3 +334,9 @@ def test_a_variable_can_be_left_out(read):
 @pytest.mark.parametrize("cell", ["-3.5", "\N{MINUS SIGN}3.5", "3.5-", "(3.5)"])
 def test_a_negative_temperature(read, cell):
     assert read(f"time,temp\n2024-03-01 10:00,{cell}")["temperature"].item() == -3.5
+
+
+def test_the_only_member_of_a_zip_needs_no_extension(tmp_path):
+    table = pd.DataFrame({"time": ["2024-05-31 13:00", "2024-05-31 14:00"], "pm25": [7, 9]})
+    table.to_csv(tmp_path / "pm2.5.zip", index=False)  # which pandas stores as `pm2.5`
+    assert read_table(tmp_path / "pm2.5.zip", timezone="UTC")["pm25"].tolist() == [7, 9]
