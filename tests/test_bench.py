@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from helpers import run
 
-from bench import accuracy, features, gpu, interfaces, plain, scale, search
+from bench import accuracy, clock, features, gpu, interfaces, plain, scale, search
 from bench.common import sample_camera, write_job
 from gpupm.readings.gather import gather
 from gpupm.sample.sample_archive import Simulation
@@ -35,6 +35,12 @@ def test_accuracy_reports_a_runs_own_scores(tmp_path):
     for name, schemes in (metrics["recipes"] | metrics["baselines"]).items():
         for scheme, scores in schemes.items():
             assert table.loc[name, f"{scheme} rmse"] == pytest.approx(scores["rmse"])
+
+
+def test_the_clock_trial_names_the_errors_that_it_makes(camera, tmp_path):
+    row = clock.main(write_job(tmp_path / "job.yaml", camera)).iloc[0]
+    assert row["stretches"] > 0 == row["alarms"]
+    assert row[["-8 h", "-4 h", "+4 h", "+8 h"]].tolist() == [-8, -4, 4, 8]
 
 
 def test_the_timed_interfaces_do_their_work(tmp_path):

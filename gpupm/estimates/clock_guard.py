@@ -10,20 +10,23 @@ from ..readings.join import join_readings
 from ..readings.station_table import Readings
 
 
-def require_right_clock(training: pd.DataFrame, readings: Readings) -> None:
+def hours_late(training: pd.DataFrame, readings: pd.DataFrame) -> int | None:
     if (training["reading_end"] - training["reading_start"]).median() > LONG_READING:
-        return
+        return None
     moments = microseconds(training["time"])[:, None] + HOURS * 3600 * 10**6
-    shifted = join_readings(pd.Series(utc_times(moments.ravel())), readings.table)["pm25"]
-    if (late := better_offset(training, shifted.to_numpy().reshape(moments.shape))) is None:
+    shifted = join_readings(pd.Series(utc_times(moments.ravel())), readings)["pm25"]
+    return better_offset(training, shifted.to_numpy().reshape(moments.shape))
+
+
+def require_right_clock(training: pd.DataFrame, readings: Readings) -> None:
+    if (late := hours_late(training, readings.table)) is None:
         return
     advice = "The table states its own clock, so check the camera's `timezone`."
     if readings.offset_h is not None:
-        fits = (f"UTC{readings.offset_h + late + slack:+g}" for slack in (0, -1, 1))
+        best, less, more = (f"UTC{readings.offset_h + late + slack:+g}" for slack in (0, -1, 1))
         advice = (
-            "Its `timezone` should be {}, or perhaps {} or {}; or the camera's is wrong.".format(
-                *fits
-            )
+            f"Its `timezone` should be {best}, or perhaps {less} or {more}; "
+            "or the camera's is wrong."
         )
     raise InputError(
         f"pm25: the readings fit the pictures clearly better {abs(late)} hours "

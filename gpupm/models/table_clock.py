@@ -55,7 +55,9 @@ def _standardised(x: np.ndarray) -> np.ndarray:
 
 def _squared_errors(x: np.ndarray, z: np.ndarray, folds: np.ndarray) -> np.ndarray:
     """Held out, for every column of z, at the one penalty that suits them all best."""
-    x = x @ principal_axes(x, _COMPONENTS) / max(np.sqrt(x.var(axis=0).sum()), 1e-9)
+    x = x / max(np.sqrt(x.var(axis=0).sum()), 1e-9)
+    if x.shape[1] > _COMPONENTS:
+        x = x @ principal_axes(x, _COMPONENTS)
     errors = np.zeros((len(_PENALTIES), *z.shape))
     for fold in np.unique(folds):
         train, test = folds != fold, folds == fold
