@@ -94,11 +94,19 @@ def write_job(path: Path, *entries: Mapping[str, Any], **sections: Any) -> Path:
     return path
 
 
+def varied(jpeg: bytes, number: int) -> bytes:
+    """Slightly another picture for each number below 4,096, so that none counts as frozen."""
+    data, table = bytearray(jpeg), jpeg.index(b"\xff\xdb") + 5
+    for bit in range(12):
+        data[table + 1 + bit] += number >> bit & 1
+    return bytes(data)
+
+
 def long_archive(folder: Path, count: int) -> dict[str, Any]:
     """`count` simulated 160x90 frames, 240 a day and all by day, in monthly zips.
 
     Rendering so many would take hours, so each hour's frames are those of five rendered weeks,
-    with their readings and weather, and a comment at the end that makes each file's bytes its own.
+    with their readings and weather, and quantisation tables that make each picture its own.
     """
     camera = sample_camera(folder / "seed", Simulation(5, "2014-03-03", 35, 9, (160, 90), 0, 0))
     files = {
@@ -123,7 +131,8 @@ def long_archive(folder: Path, count: int) -> dict[str, Any]:
                     stem = f"{hours[row]:%Y%m%d_%H}"
                     for i in range(min(30, count - 30 * row)):
                         archive.writestr(
-                            f"{stem}{2 * i:02}00.jpg", files[source[row]] + f"{stem}{i}".encode()
+                            f"{stem}{2 * i:02}00.jpg",
+                            varied(files[source[row]], row // len(names) * 30 + i),
                         )
     taken = pd.to_datetime(source, format="%Y%m%d_%H%M%S.jpg").floor("h")
     for key in ("pm25", "weather"):

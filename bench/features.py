@@ -3,6 +3,7 @@
 import io
 import tempfile
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -15,15 +16,19 @@ from threadpoolctl import threadpool_limits
 
 from gpupm.compute.backend import Backend
 from gpupm.engines import cpu_engine
+from gpupm.engines.decode import decode, own_size, working_size
+from gpupm.engines.outlines import soft_box, thumbnails
 from gpupm.engines.sums import Regions, Sums
 from gpupm.features.batch import Batch
 from gpupm.features.families import HELD
 from gpupm.features.liu_features import liu_features
 from gpupm.features.psp_features import from_sums
 from gpupm.features.psp_masks import sensitive_pixels
+from gpupm.job.settings import Framing
 from gpupm.sample.sample_archive import Simulation
 from gpupm.views import layout
-from gpupm.views.view import View
+from gpupm.views.grouping import Sample, find_groups
+from gpupm.views.view import View, lookout_of
 
 from .common import encoded, race, sample_camera, sample_files, show
 from .peers import Composed, OpenCV
@@ -49,9 +54,19 @@ def load_files(frames: Path | None, size: tuple[int, int]) -> list[bytes]:
     ]
 
 
-def view_for(files: list[bytes]) -> View:
+def followed_view(files: list[bytes]) -> View:
+    """As a job has it: at the working size, and with landmarks for the day and for the night."""
+    size = working_size(own_size(files[0]), Framing().working_width)
+    view, frames = view_for(files, size), np.array([decode(data, size) for data in files])
+    small = thumbnails(frames)
+    sample = Sample(small, soft_box(small.shape[1:], np.divide(view.regions.crop, size * 2)))
+    (landmark, *_) = find_groups(sample)[0].landmarks
+    return replace(view, landmarks=(landmark, replace(landmark)))
+
+
+def view_for(files: list[bytes], size: tuple[int, int] | None = None) -> View:
     """The automatic view, with four sets of sensitive pixels, from the frames' own haze."""
-    frames = [simplejpeg.decode_jpeg(data) for data in files]
+    frames = [decode(data, size) for data in files]
     size = (frames[0].shape[1], frames[0].shape[0])
     crop = layout.find_crop([layout.edge_gradients(frame) for frame in frames], size)
     typical = Image.fromarray(np.mean(frames, axis=0).astype(np.uint8)).crop(crop)
@@ -78,7 +93,9 @@ def batch_of(sums: Sums, view: View, frames: pd.DataFrame | None = None) -> Batc
     """Sums, ours or a peer's, as the families of features take them."""
     count = len(sums)
     frames = pd.DataFrame(index=range(count)) if frames is None else frames
-    return Batch(frames, view, sums, from_sums(sums), np.zeros(count), np.ones(count, bool))
+    return Batch(
+        frames, view, sums, from_sums(sums), np.zeros(count), np.zeros(count), np.ones(count, bool)
+    )
 
 
 def features(sums: Sums, view: View) -> np.ndarray:
@@ -97,7 +114,8 @@ def by_peer(
 
 def compare(files: list[bytes], rounds: int) -> dict[str, Any]:
     view, count = view_for(files), len(files)
-    regions = view.regions
+    regions, followed = view.regions, followed_view(files)
+    lookout = lookout_of(followed)
     buffer = np.empty(3 * np.prod(regions.size), np.uint8)
     opencv, composed = OpenCV(regions), Composed(regions, *Backend().imaging())
 
@@ -107,6 +125,7 @@ def compare(files: list[bytes], rounds: int) -> dict[str, Any]:
 
     contestants: dict[str, Callable[[], Any]] = {
         "gpupm": lambda: features(cpu_engine.measure(files, count, regions), view),
+        "as in a job": lambda: features(cpu_engine.measure(files, count, lookout), followed),
         "OpenCV": lambda: by_peer(opencv, decoded(), count, view),
         "decoding": lambda: list(decoded()),
         "imdecode": lambda: [

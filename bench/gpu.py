@@ -7,7 +7,7 @@ import tempfile
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -19,11 +19,13 @@ import gpupm
 from gpupm.compute.backend import THREADS_PER_GPU, Backend, choose
 from gpupm.compute.workers import cpu_limit
 from gpupm.engines import cpu_engine, gpu_engine
+from gpupm.engines.sums import SIGHTING
 from gpupm.models.svr_search import PAPER_GRID, Searcher
 from gpupm.sample.sample_archive import Simulation
+from gpupm.views.view import lookout_of
 
 from .common import race, sample_camera, seconds, show, write_job
-from .features import by_peer, features, load_files, view_for
+from .features import by_peer, features, followed_view, load_files, view_for
 from .peers import Composed
 
 Rows = Iterator[tuple[str, Any]]
@@ -93,11 +95,19 @@ def engine(bench: Bench) -> Rows:
         for e in (gpu_engine, cpu_engine)
     )
     yield "largest difference from the CPU's features, %", 100 * np.abs(ours / theirs - 1).max()
+    followed = followed_view(bench.files)
+    ours, theirs = (
+        e.measure(bench.files, len(bench.files), lookout_of(followed)).sightings["shift"]
+        for e in (gpu_engine, cpu_engine)
+    )
+    yield "largest difference from the CPU's shifts, pixels", np.abs(ours - theirs).max()
+    aligning = partial(gpu_engine.measure, batch, len(batch), lookout_of(followed))
+    yield "halved, aligned and summed, frames/s", bench.rate(lambda: len(aligning()), threads, 12)
     images, one = bench.decoded(batch), gpu_engine.this_threads_engine()
 
     def kernel() -> None:
         with one.stream:
-            one.launcher(view.regions)(images)
+            one.launcher(view.regions)(images, np.zeros(len(images), SIGHTING))
 
     yield "kernel, sums copied back, frames/s", bench.rate(kernel, 1, 8)
     yield "decoding alone, frames/s", bench.rate(lambda: len(bench.decoded(batch)), threads, 12)

@@ -1,20 +1,17 @@
 """The peer of a whole job: the script that a careful researcher would write.
 
 It makes the same features with tuned OpenCV on all cores, and fits the same recipes on the same
-splits with GridSearchCV. It is spared the report, the intervals, the guards and the saved model,
-and it borrows gpupm's readers and scene rules, which neither library has.
+splits with GridSearchCV. It is spared the report, the intervals, alignment, the guards and the
+saved model, and it borrows gpupm's readers and scene rules, which neither library has.
 """
 
 import sys
-import tempfile
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import cv2
 import numpy as np
 import pandas as pd
-import simplejpeg
 from sklearn.linear_model import Ridge
 from sklearn.model_selection import GridSearchCV, PredefinedSplit
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
@@ -22,12 +19,13 @@ from sklearn.svm import SVR
 
 from gpupm.compute.start_workers import start
 from gpupm.compute.workers import cpu_limit
+from gpupm.engines.decode import decode
 from gpupm.engines.sums import Sums
 from gpupm.feature_names import weather_names
 from gpupm.features.families import HELD, STREAMED
 from gpupm.features.psp_masks import EACH_END, sensitive_pixels
 from gpupm.frames import archives
-from gpupm.frames.statuses import daytime
+from gpupm.frames.statuses import daytime, to_decode
 from gpupm.job.job_file import load_job
 from gpupm.models.fit import matrix
 from gpupm.models.haze_trend import OFFSET, PENALTIES
@@ -38,7 +36,7 @@ from gpupm.models.svr import TOLERANCE, epsilon_for
 from gpupm.models.svr_search import PAPER_GRID, RESIDUAL_GRID
 from gpupm.readings.gather import gather
 from gpupm.readings.table_reader import Tables
-from gpupm.views.kept_view import view_of
+from gpupm.views.learn_views import learn_views
 
 from .features import batch_of
 from .peers import OpenCV
@@ -48,7 +46,7 @@ def extract(frames, view):
     files = dict(zip(frames.index, archives.read(archives.entries_of(frames)), strict=True))
 
     def maps(index):
-        rgb = simplejpeg.decode_jpeg(files[index])[view.regions.crop.slices]
+        rgb = decode(files[index], view.regions.size)[view.regions.crop.slices]
         gx, gy = cv2.spatialGradient(cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY))
         red, green, blue = cv2.split(rgb)
         dark = cv2.erode(cv2.min(cv2.min(red, green), blue), np.ones((15, 15), np.uint8))
@@ -63,7 +61,7 @@ def extract(frames, view):
     def measure(row):
         if not hasattr(local, "peer"):
             local.peer = OpenCV(view.regions)
-        local.peer(simplejpeg.decode_jpeg(files[frames.index[row]]), sums[row])
+        local.peer(decode(files[frames.index[row]], view.regions.size), sums[row])
 
     with ThreadPoolExecutor(cpu_limit()) as pool:
         view = view.with_sets(tuple(pool.map(learn, teachers(frames))))
@@ -107,9 +105,9 @@ def main(path):
     """Prints, and returns, each recipe's blocked R²."""
     job = load_job(path, device="cpu")
     camera = job.cameras[0]
-    frames = gather(camera, Tables()).frames
-    with start(job.compute) as workers, tempfile.TemporaryDirectory() as scratch:
-        view = view_of(camera, frames, workers, Path(scratch))
+    frames = to_decode(gather(camera, Tables()).frames, night=False)
+    with start(job.compute) as workers:
+        view = learn_views(frames, frames, camera, camera.site, workers)[0][0]
     frames = daytime(plan(frames, camera.longitude, 0))
     table = extract(frames, view).dropna(subset=["pm25", *weather_names(frames)])
     y, scores = table["pm25"].to_numpy(), {}

@@ -12,6 +12,7 @@ import typer
 from gpupm.compute.start_workers import start
 from gpupm.features.extractor import Extractor
 from gpupm.features.feature_table import FeatureTable
+from gpupm.frames.statuses import to_decode
 from gpupm.job.job_file import load_job
 from gpupm.job.settings import Computing
 from gpupm.readings.gather import gather
@@ -19,7 +20,7 @@ from gpupm.readings.table_reader import Tables
 from gpupm.sample.sample_archive import Simulation
 
 from .common import command, long_archive, race, sample_camera, show, write_job
-from .features import load_files, view_for
+from .features import followed_view, load_files
 
 
 def frames(folder: Path, counts: list[int]) -> pd.DataFrame:
@@ -40,19 +41,20 @@ def frames(folder: Path, counts: list[int]) -> pd.DataFrame:
 def workers(folder: Path, files: list[bytes], count: int, rounds: int) -> pd.DataFrame:
     """Files to features, cache included, on one worker and on two; and the same for decoding."""
     (images := folder / "workers").mkdir()
-    view, data = view_for(files), [files[i % len(files)] for i in range(count)]
+    view, data = followed_view(files), [files[i % len(files)] for i in range(count)]
     for i, each in enumerate(data):
         time = pd.Timestamp("2020-01-01 07:00") + pd.Timedelta(days=i // 10, hours=i % 10)
         (images / f"{time:%Y%m%d%H%M}.jpg").write_bytes(each)
     camera = {"name": "c", "images": str(images), "latitude": 0, "longitude": 0, "timezone": "UTC"}
-    table = gather(load_job(write_job(folder / "workers.yaml", camera)).cameras[0], Tables()).frames
+    inputs = gather(load_job(write_job(folder / "workers.yaml", camera)).cameras[0], Tables())
+    table = to_decode(inputs.frames, night=False)
 
     def ours(threads: int) -> None:
         with (
             start(Computing(device="cpu", workers=threads)) as pool,
             tempfile.TemporaryDirectory() as cache,
         ):
-            FeatureTable.measure(table, Extractor(view, pool.backend, Path(cache)), pool)
+            FeatureTable.measure(table, Extractor((view,), pool.backend, Path(cache)), pool)
 
     def decoding(threads: int) -> None:
         with ThreadPoolExecutor(threads) as pool:

@@ -2,7 +2,7 @@ import os
 
 import emulator
 import pytest
-from helpers import DATA, run
+from helpers import DATA, RESTLESS, run
 from hypothesis import settings
 
 from bench.common import sample_camera, sample_files
@@ -31,6 +31,16 @@ def camera(tmp_path_factory):
 @pytest.fixture(scope="session")
 def outcome(camera, tmp_path_factory):
     return run(tmp_path_factory.mktemp("run"), camera)
+
+
+@pytest.fixture(scope="session")
+def restless(tmp_path_factory):
+    return sample_camera(tmp_path_factory.mktemp("restless") / "sample", RESTLESS)
+
+
+@pytest.fixture(scope="session")
+def restless_run(restless, tmp_path_factory):
+    return run(tmp_path_factory.mktemp("restless-run"), restless)
 
 
 @pytest.fixture

@@ -85,7 +85,7 @@ class Cupy:
         _, _, right, bottom = buffers[2][0].tolist()
         frames = [
             ctypes.string_at(at, pitch * (bottom - 1) + 3 * right)
-            for at, pitch in buffers[0].tolist()
+            for at, pitch, _, _ in buffers[0].tolist()
         ]
         message = np.array([*grid, self.threads or block[0], *scalars], np.int64).tobytes()
         for data in [*(b.tobytes() for b in buffers), *frames]:

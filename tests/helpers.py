@@ -19,10 +19,20 @@ from PIL import Image
 import gpupm
 from bench.common import write_job
 from gpupm.engines.sums import Box, Regions
+from gpupm.sample.sample_archive import Simulation
+from gpupm.sample.troubles import Troubles
 
 ROOT = Path(__file__).parents[1]
 DATA = Path(os.environ.get("GPUPM_DATA", ROOT.parent / "shared" / "data"))
 real = pytest.mark.skipif(not DATA.is_dir(), reason="needs real data in GPUPM_DATA")
+RESTLESS = Simulation(
+    days=77,
+    frames_a_day=5,
+    size=(256, 144),
+    troubles=Troubles(
+        drift=0.04, presets=2, frozen=(0.5, 0.54), white_balance=0.03, infrared_nights=True
+    ),
+)
 
 
 def utc(text):
@@ -100,7 +110,7 @@ def assert_rises_until_refused(model, pixels, time):
     assert list(given.index) == list(range(len(given)))
     assert given.is_monotonic_increasing
     assert table["status"].iloc[len(given) - 1] == "extrapolated"
-    assert table["status"].iloc[-1] == "other_scene"
+    assert table["status"].iloc[-1] == "fog"
     return given
 
 

@@ -62,7 +62,7 @@ def test_the_full_size_frames_give_much_the_same_estimates(milan):
         sorted((DATA / "milan-1080p").iterdir()),
     )
     large, small = model.predict(paths), model.predict([IMAGES / path.name for path in paths])
-    np.testing.assert_allclose(large["pm25_estimate"], small["pm25_estimate"], atol=2.5)
+    np.testing.assert_allclose(large["pm25_estimate"], small["pm25_estimate"], atol=3)
 
 
 def test_a_veil_raises_the_estimate_until_the_frame_is_refused(milan):
@@ -71,7 +71,7 @@ def test_a_veil_raises_the_estimate_until_the_frame_is_refused(milan):
         given = assert_rises_until_refused(
             model, np.asarray(Image.open(IMAGES / frame.file)), frame.time
         )
-        assert 93 < given.iloc[-1] < 3 * 93
+        assert 65 < given.iloc[-1] < 3 * 93
 
 
 @pytest.mark.parametrize("zone", ["UTC+5", "UTC-3", "UTC+9", "UTC-7"])

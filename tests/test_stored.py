@@ -24,11 +24,21 @@ def test_a_model_gives_its_estimates(recipe):
     pd.testing.assert_frame_equal(found.iloc[:, 2:6], expected, atol=0.01)
 
 
+def test_a_model_with_two_views_gives_its_rows():
+    stored = ROOT / "tests/stored/format-2"
+    expected = pd.read_csv(stored / "predicted.csv", dtype={"view": "Int64"})
+    found = gpupm.load_model(stored / "model.npz").predict(stored / "frames")
+    columns = ["status", "pm25_estimate", "pm25_low", "pm25_high", "view", "shift_x", "shift_y"]
+    assert set(expected["view"]) == {1, 2}
+    pd.testing.assert_frame_equal(found[columns], expected[columns], atol=0.01)
+
+
 def test_a_log_is_added_to(tmp_path):
     log = Path(shutil.copy(STORED / "log.csv", tmp_path))
     weather = ["--weather", STORED / "weather.csv"]
     cli("predict", STORED / "tiles.npz", STORED / "frames", *weather, "--output", log, "--append")
     assert log.read_text().startswith((STORED / "log.csv").read_text())
+    assert pd.read_csv(log).shape == (3, 8)  # it keeps the columns that it began with
     found, expected = (
         pd.read_csv(path).drop(columns="file") for path in (log, STORED / "tiles.csv")
     )

@@ -9,7 +9,7 @@ import pandas as pd
 
 from ..compute.whole_files import exclusive, replacing
 from ..errors import InputError
-from ..estimates.estimate_rows import estimates_table
+from ..estimates.estimate_rows import FIRST_COLUMNS
 from ..estimates.monitor import Monitor
 from ..frames.statuses import daytime
 from ..outputs.csv_files import as_written, write_csv
@@ -21,8 +21,7 @@ def append_estimates(monitor: Monitor, frames: pd.DataFrame, output: Path) -> pd
     """Estimate the frames that the log lacks, add their rows to it, and return those."""
     output = Path(os.path.realpath(output))  # so that a link and its file share a lock
     with exclusive(output, output.with_name(f".{output.name}.lock"), wait_s=60):
-        columns = list(estimates_table(frames[:0], pd.DataFrame(), {}))
-        old = _read_log(output, columns)
+        old = _read_log(output)
         keys = _keys(as_written(frames[["time", "file"]]))
         new = ~keys.duplicated() & ~keys.isin([] if old is None else _keys(old))
         # The daytime frame before a new one is read too, to see whether the new one repeats it.
@@ -44,13 +43,13 @@ def _keys(table: pd.DataFrame) -> pd.Series:
     return table["time"] + table["file"].str.replace(r".*[/\\]", "", regex=True)
 
 
-def _read_log(path: Path, columns: list[str]) -> pd.DataFrame | None:
+def _read_log(path: Path) -> pd.DataFrame | None:
     if not path.exists() or not path.stat().st_size:
         return None
     with suppress(ValueError):
         old = pd.read_csv(path, dtype="str", na_filter=False)
         if (
-            list(old)[: len(columns)] == columns
+            list(old)[: len(FIRST_COLUMNS)] == FIRST_COLUMNS
             and old["time"].str.fullmatch(r"([\d-]+T[\d:]+Z)?").all()
         ):
             return old

@@ -13,11 +13,10 @@ from ..models.splits import require_enough
 from ..outputs.outcome import Outcome
 from ..outputs.pictures import scene_picture
 from ..parsing.clocks import span
-from ..pipeline import Context
+from ..pipeline import Context, with_views
 from ..readings.gather import gather, overlap
 from ..readings.station_table import Readings
 from ..sample.sample_archive import is_simulated
-from ..views.kept_view import view_of
 
 log = logging.getLogger(__name__)
 
@@ -43,10 +42,14 @@ def check_camera(camera: Camera, context: Context) -> Outcome:
         for name in weather_names(day)
     ]
     log.info("\n".join([*lines, *(f"  Note: {note}" for note in inputs.notes)]))
-    view = view_of(camera, frames, context.workers, context.cache(camera), context.relearn)
+    views = with_views(camera, context, inputs)[1].views
     with replacing(folder / "scene.png") as draft:
-        scene_picture(view, simulated).save(draft, "PNG")
-    log.info("  Scene: look at %s", folder / "scene.png")
+        scene_picture(views, simulated).save(draft, "PNG")
+    log.info(
+        "  Scene: %s. Look at %s",
+        "1 view" if len(views) == 1 else f"{len(views)} views",
+        folder / "scene.png",
+    )
     if inputs.readings:
         require_enough(frames, camera.longitude, overlap(frames, inputs.readings))
     return Outcome(camera.name, folder)

@@ -3,6 +3,8 @@
 import logging
 import os
 from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,20 +16,18 @@ from ..errors import InputError
 from ..estimates.model_file import load_model
 from ..estimates.monitor import Monitor
 from ..feature_names import SUN
-from ..features.extractor import Extractor
 from ..features.families import HELD, STREAMED
 from ..features.feature_table import FeatureTable, published
-from ..features.psp_masks import with_masks
-from ..frames.statuses import first_status, labelled
+from ..features.following import Follower
+from ..frames.statuses import judged, labelled, to_decode
 from ..job.sections import Number, Zone, validate
 from ..job.settings import Framing, Latitude, Longitude, TimeFormat, computing
 from ..job.site import Site
 from ..models.splits import solar_days
 from ..readings.gather import Given, gather_given
 from ..readings.known_tables import KnownTables
-from ..views.learn_view import learn_view
-from ..views.survey import survey
-from ..views.view import View
+from ..views.kept_views import KeptViews
+from ..views.learn_views import learn_views
 
 log = logging.getLogger(__name__)
 
@@ -46,6 +46,7 @@ def extract_features(
     images: Any,
     *,
     model: Monitor | str | os.PathLike | None = None,
+    view: int = 1,
     times: Any = None,
     weather: Any = None,
     pm25: Any = None,
@@ -58,11 +59,13 @@ def extract_features(
     """Every feature, with `time`, `file` and `status`: a row for each frame, in the order given.
 
     images, times, weather, pm25, table_options: as for a loaded model's `predict`.
-    model: a loaded model or its path, whose view, place and clock are used.
-    camera: with no model, the view is learned from these frames, and these keys of a job's camera
-        are taken: latitude, longitude, altitude, timezone, time_format, crop, rois, sky and
-        check_clock. With no place there is no sun, and no frame is `night`. With no timezone,
-        `time` has none.
+    model: a loaded model or its path, whose views, place and clock are used.
+    view: the one whose features are wanted, since each has tiles of its own. Frames of another are
+        `other_scene`, and their `view` says which.
+    camera: with no model, the views are learned from these frames, and these keys of a job's camera
+        are taken: latitude, longitude, altitude, timezone, time_format, crop, rois, sky,
+        working_width and check_clock. With no place there is no sun, and no frame is `night`. With
+        no timezone, `time` has none.
 
     The PSP features need sensitive pixels: the model's, or else those that are learned from `pm25`.
     """
@@ -77,18 +80,20 @@ def extract_features(
         log.warning("%s", note)
     # A frame with no time can have no estimate, but it has features.
     untimed = inputs.frames["status"] == "no_time"
-    frames = inputs.frames.assign(status=inputs.frames["status"].mask(untimed, "ok"))
+    frames = inputs.frames.assign(**judged({}, inputs.frames["reason"].mask(untimed, "")))
+    frames = to_decode(frames, night=False)
     chosen = monitor and not (device or workers or scheduler) and monitor.compute
     with start_for(len(frames), chosen or computing(device, workers, scheduler)) as pool:
-        view = monitor.view if monitor else _learned_view(frames, setting, site, pool)
-        if inputs.readings and not view.regions.sets:
-            view = with_masks(view, [_teachers(frames, site)], pool)
-        extractor = Extractor(view, pool.backend)
-        table = FeatureTable.measure(frames, extractor, pool, HELD + STREAMED, "frames")
-    features = published(table)
-    features.insert(
-        2, "status", first_status({"no_time": untimed}, table.frames["status"]).astype("str")
-    )
+        has_masks = monitor and any(view.regions.sets for view in monitor.views)
+        teachers = partial(_teachers, site) if inputs.readings and not has_masks else None
+        follower = Follower(frames, pool, None, teachers, HELD + STREAMED)
+        if monitor:
+            table = follower.measure(monitor.views)
+        else:
+            table = follower.follow(_learned_views(frames, setting, site, pool), setting)
+    features, others = _of_view(table, view)
+    verdicts = judged({"no_time": untimed, "unknown_view": others}, table.frames["reason"])
+    features.insert(2, "status", verdicts["status"].astype("str"))
     if inputs.readings:
         features.insert(3, "pm25_measured", frames["pm25"])
     if np.isnan(site.latitude):
@@ -96,6 +101,17 @@ def extract_features(
     if not monitor and not setting.timezone:
         features["time"] = features["time"].dt.tz_localize(None)
     return features
+
+
+def _of_view(table: FeatureTable, number: int) -> tuple[pd.DataFrame, pd.Series]:
+    """Every frame, with that view's features; and which frames show another."""
+    if not (chosen := [view for view in table.views if view.number == number]):
+        raise InputError(f"view: there is no view {number}. They go from 1 to {len(table.views)}.")
+    names, others = table.of_view(chosen[0]).names, table.frames["view"].fillna(number) != number
+    names, frames = names or table.names, table.frames
+    if others.any():
+        frames = pd.concat([frames.drop(columns=names), frames[names].mask(others, axis=0)], axis=1)
+    return published(replace(table, frames=frames, names=names)), others
 
 
 def _site(setting: _Setting, given: Given) -> Site:
@@ -111,14 +127,15 @@ def _site(setting: _Setting, given: Given) -> Site:
     )
 
 
-def _learned_view(frames: pd.DataFrame, framing: Framing, site: Site, workers: Workers) -> View:
+def _learned_views(
+    frames: pd.DataFrame, framing: Framing, site: Site, workers: Workers
+) -> KeptViews:
     in_order = frames.sort_values("time", kind="stable", ignore_index=True)
-    check_clock = framing.check_clock and not np.isnan(site.latitude)
-    return workers.call(
-        learn_view, workers.backend, framing, survey(in_order, site, check_clock, workers)
-    )
+    if np.isnan(site.latitude):
+        framing = framing.model_copy(update={"check_clock": False})
+    return KeptViews(learn_views(in_order, in_order, framing, site, workers)[0])
 
 
-def _teachers(frames: pd.DataFrame, site: Site) -> pd.DataFrame:
+def _teachers(site: Site, frames: pd.DataFrame) -> list[pd.DataFrame]:
     have = frames[labelled(frames)].sort_values("time", kind="stable")
-    return have.assign(day=solar_days(have, np.nan_to_num(site.longitude)))
+    return [have.assign(day=solar_days(have, np.nan_to_num(site.longitude)))]

@@ -115,3 +115,13 @@ def load_arrays(path: Path) -> dict[str, np.ndarray]:
         ):
             raise ValueError("NumPy did not write it")
         return dict(file)
+
+
+def prefixed(prefix: str, arrays: Mapping[str, Any]) -> dict[str, Any]:
+    """Named so that several things' arrays can share a file."""
+    return {f"{prefix}.{name}": array for name, array in arrays.items()}
+
+
+def under(prefix: str, arrays: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
+    inside = (name for name in arrays if name.startswith(f"{prefix}."))
+    return {name.removeprefix(f"{prefix}."): arrays[name] for name in inside}

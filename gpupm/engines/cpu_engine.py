@@ -1,7 +1,7 @@
-"""The CPU engine: decode a frame, run the fused kernel on it while it is in the cache, repeat."""
+"""The CPU engine: decode a few frames, place them, run the fused kernel on each, repeat."""
 
 import threading
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
 import numpy as np
@@ -9,45 +9,69 @@ import numpy as np
 from ..frames.contents import Frame
 from .cpu_kernel import RUN, frame_sums, work_buffers
 from .decode import decode
+from .lookout import Lookout
+from .shifts import aligned
 from .sums import Regions, Sums
 
+# Frames are placed a few at a time, which shares out NumPy's calls while they stay in the cache.
+STACK_BYTES = 2**23
 _local = threading.local()
 
 
 def measure(
-    frames: Iterable[Frame], count: int, regions: Regions, totals: np.ndarray | None = None
+    frames: Iterable[Frame], count: int, target: Regions | Lookout, totals: np.ndarray | None = None
 ) -> Sums:
-    """The sums of `count` frames; those of an unreadable frame are zero.
+    """The sums of `count` frames, each aligned to its view; those of an unreadable frame are zero.
 
-    `totals`, (2, height, width) of uint32, gains each frame's sobel and dark maps.
+    `totals`, (2, height, width) of uint32, gains each frame's sobel and dark maps. It needs a
+    target with one view.
     """
-    sums = Sums.zeros(count, regions)
-    plan, (work, buffer) = layout(regions), _scratch(regions.size)
-    classes = np.zeros((1, regions.classes, 3), np.int64)
-    counts = np.zeros((1, regions.classes, 256), np.uint32)
-    by_class = (classes[0], counts.ravel())
+    lookout = Lookout.of(target)
+    sums, (work, stack, spare) = lookout.zeros(count), _scratch(lookout.size)
     totals = np.zeros((0, 0, 0), np.uint32) if totals is None else totals
-    for i, frame in enumerate(frames):
-        pixels = decode(frame, regions.size, buffer)
-        if pixels is None:
-            continue
-        rows = np.require(pixels, requirements=["C", "W"]).reshape(len(pixels), -1)
-        out = (sums.histogram[i], sums.sky[i], sums.rois[i], sums.tiles[i], *by_class)
-        frame_sums(rows, plan, work, out, totals)
-        sums.masks[i] = regions.masks_from_classes(classes, counts)[0]
-        classes[:] = counts[:] = 0
+    for rows in _decoded(frames, stack):
+        if lookout.aligns:
+            sums.sightings[rows] = lookout.sight(stack[: len(rows)])
+        for i, pixels in zip(rows, stack, strict=False):
+            regions = lookout.regions[sums.sightings["view"][i]]
+            moved = aligned(pixels, regions.crop, sums.sightings["shift"][i], spare)
+            classes = np.zeros((1, regions.classes, 3), np.int64)
+            counts = np.zeros((1, regions.classes, 256), np.uint32)
+            own = (sums.histogram[i], sums.sky[i], sums.rois[i, : len(regions.rois)], sums.tiles[i])
+            out = (*own, classes[0], counts.ravel())
+            frame_sums(moved.reshape(len(moved), -1), layout(regions), work, out, totals)
+            if regions.sets:
+                sums.masks[i, : len(regions.sets)] = regions.masks_from_classes(classes, counts)[0]
     return sums
 
 
-def _scratch(size: tuple[int, int]) -> tuple[tuple[np.ndarray, ...], np.ndarray]:
+def _decoded(frames: Iterable[Frame], stack: np.ndarray) -> Iterator[list[int]]:
+    """Fills the stack again and again, and says which frames are in it."""
+    rows: list[int] = []
+    for i, frame in enumerate(frames):
+        slot = stack[len(rows)]
+        if (pixels := decode(frame, slot.shape[1::-1], slot.ravel())) is None:
+            continue
+        if not np.may_share_memory(pixels, slot):
+            slot[:] = pixels
+        rows.append(i)
+        if len(rows) == len(stack):
+            yield rows
+            rows = []
+    if rows:
+        yield rows
+
+
+def _scratch(size: tuple[int, int]) -> tuple[tuple[np.ndarray, ...], np.ndarray, np.ndarray]:
     """This thread's buffers. New ones would cost a page fault for every 4 KB of the frame."""
     if getattr(_local, "size", None) != size:
-        _local.buffers = work_buffers(size[0]), np.empty(3 * size[0] * size[1], np.uint8)
-        _local.size = size
+        together = int(np.clip(STACK_BYTES // (3 * size[0] * size[1]), 1, 16))
+        frames = np.empty((1 + together, size[1], size[0], 3), np.uint8)
+        _local.buffers, _local.size = (work_buffers(size[0]), frames[1:], frames[0]), size
     return _local.buffers
 
 
-@lru_cache(maxsize=8)
+@lru_cache(maxsize=64)
 def layout(regions: Regions) -> tuple:
     """The regions, row by row, as the kernel reads them.
 

@@ -53,17 +53,37 @@ def _inspect_jpeg(data: bytes) -> Header:
     return Header(size, not turned and channels in (1, 3))
 
 
+def working_size(size: tuple[int, int], most_width: int) -> tuple[int, int]:
+    """Halved until it is no wider than that. An odd side is rounded up, as libjpeg does."""
+    while size[0] > most_width:
+        size = (size[0] + 1) // 2, (size[1] + 1) // 2
+    return size
+
+
+def own_size(frame: Frame, upright: bool = False) -> tuple[int, int]:
+    """As it is stored or, with `upright`, as it is shown; (0, 0) if it is unreadable."""
+    if isinstance(frame, bytes):
+        header = inspect(frame)
+        if header and (header.plain_jpeg or not upright):
+            return header.size
+        frame = decode(frame) if header else None
+    return (0, 0) if frame is None else (frame.shape[1], frame.shape[0])
+
+
 def decode(
     frame: Frame, size: tuple[int, int] | None = None, buffer: np.ndarray | None = None
 ) -> np.ndarray | None:
     """Upright 8-bit RGB, resized to `size` if that is given; None if the frame is unreadable.
 
-    A JPEG of that size is decoded into `buffer`, which the next call overwrites.
+    A JPEG that halves to that size is decoded into `buffer`, which the next call overwrites.
     """
     pixels = _decode_bytes(frame, size, buffer) if isinstance(frame, bytes) else frame
     if pixels is None or size is None or pixels.shape[1::-1] == size:
         return pixels
-    return np.array(Image.fromarray(pixels).resize(size, Image.Resampling.BICUBIC))
+    image = Image.fromarray(pixels)
+    if working_size(image.size, size[0]) == size:  # the mean of each square, as libjpeg gives
+        return np.array(image.reduce(2 ** round(np.log2(image.width / size[0]))))
+    return np.array(image.resize(size, Image.Resampling.BICUBIC))
 
 
 def _decode_bytes(
@@ -74,7 +94,7 @@ def _decode_bytes(
         return None
     if data.startswith(b"\xff\xd8"):
         # Pillow decodes damaged JPEGs silently, so even those that it must turn go through here.
-        buffer = buffer if header.size == size else None
+        buffer = buffer if size and _scales_to(header.size, size) else None
         try:
             # Given a size, libjpeg does most of any shrinking as it decodes, for nothing.
             width, height = size or header.size
@@ -91,6 +111,11 @@ def _decode_bytes(
         return np.array(image if image.mode == "RGB" else image.convert("RGB"))
     except PILLOW_ERRORS:
         return None
+
+
+def _scales_to(stored: tuple[int, int], size: tuple[int, int]) -> bool:
+    """libjpeg halves up to three times."""
+    return stored[0] <= 8 * size[0] and working_size(stored, size[0]) == size
 
 
 def _is_damage(complaint: str, data: bytes) -> bool:

@@ -7,6 +7,7 @@ import numpy as np
 from ..compute.backend import Backend
 from ..frames.contents import Frame
 from ..lazy import load
+from .lookout import Lookout
 from .sums import Regions, Sums
 
 
@@ -14,8 +15,8 @@ def sum_frames(
     backend: Backend,
     frames: Iterable[Frame],
     count: int,
-    regions: Regions,
+    target: Regions | Lookout,
     totals: np.ndarray | None = None,
 ) -> Sums:
     """As cpu_engine.measure. An engine is imported, and its kernel loaded, on first use."""
-    return load(f"{__package__}.{backend.engine}_engine").measure(frames, count, regions, totals)
+    return load(f"{__package__}.{backend.engine}_engine").measure(frames, count, target, totals)

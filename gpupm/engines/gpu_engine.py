@@ -15,8 +15,9 @@ from ..compute.backend import THREADS_PER_GPU
 from ..errors import RunError
 from ..frames.contents import Frame
 from . import gpu_kernel
-from .decode import decode, inspect
-from .sums import CLASS_WIDTH, Regions, Sums
+from .decode import decode, inspect, working_size
+from .lookout import Lookout
+from .sums import CLASS_WIDTH, SIGHTING, Regions, Sums
 
 MAX_BATCH = 128
 log = logging.getLogger(__name__)
@@ -24,10 +25,10 @@ _local = threading.local()
 
 
 def measure(
-    frames: Iterable[Frame], count: int, regions: Regions, totals: np.ndarray | None = None
+    frames: Iterable[Frame], count: int, target: Regions | Lookout, totals: np.ndarray | None = None
 ) -> Sums:
     """As cpu_engine.measure."""
-    return this_threads_engine().measure(frames, count, regions, totals)
+    return this_threads_engine().measure(frames, count, target, totals)
 
 
 def this_threads_engine() -> "Engine":
@@ -55,23 +56,26 @@ class Engine:
         )
         self.stream = cp.cuda.Stream(non_blocking=True)
         kernel = cp.RawKernel(gpu_kernel.source(), "frame_sums", options=("--std=c++17",))
-        self.launcher = lru_cache(8)(lambda regions: gpu_kernel.Launcher(cp, kernel, regions))
+        self.launcher = lru_cache(64)(lambda regions: gpu_kernel.Launcher(cp, kernel, regions))
         self.warned = False
 
-    def batch_size(self, regions: Regions) -> int:
-        """Half of this thread's share of free memory; the decoder needs scratch of its own."""
+    def batch_size(self, lookout: Lookout) -> int:
+        """Half of this thread's share of free memory; the decoder needs scratch of its own. A frame
+        may be twice as wide as the working size, and is held again at that size, and as spectra."""
         free, _ = self.cp.cuda.runtime.memGetInfo()
-        each = 2 * 3 * regions.size[0] * regions.size[1] + 3 * 8 * regions.classes * CLASS_WIDTH
+        classes = max(regions.classes for regions in lookout.regions)
+        each = 8 * 3 * lookout.size[0] * lookout.size[1] + 3 * 8 * classes * CLASS_WIDTH
         return max(1, min(MAX_BATCH, free // (2 * THREADS_PER_GPU * each)))
 
     def measure(
         self,
         frames: Iterable[Frame],
         count: int,
-        regions: Regions,
+        target: Regions | Lookout,
         totals: np.ndarray | None = None,
     ) -> Sums:
-        sums, source, size = Sums.zeros(count, regions), iter(frames), self.batch_size(regions)
+        lookout = Lookout.of(target)
+        sums, source, size = lookout.zeros(count), iter(frames), self.batch_size(lookout)
         waiting: list[Frame] = []
         done = 0
         with self.stream, ThreadPoolExecutor(1) as reader:
@@ -81,7 +85,7 @@ class Engine:
                     waiting, ahead = ahead.result(), reader.submit(list, islice(source, size))
                 batch = waiting[:size]
                 try:
-                    self._add(batch, regions, totals, sums[done : done + len(batch)])
+                    self._add(batch, lookout, totals, sums[done : done + len(batch)])
                 except (MemoryError, RuntimeError) as error:
                     if not _out_of_memory(error):
                         raise
@@ -98,21 +102,29 @@ class Engine:
         return sums
 
     def _add(
-        self, batch: list[Frame], regions: Regions, totals: np.ndarray | None, out: Sums
+        self, batch: list[Frame], lookout: Lookout, totals: np.ndarray | None, out: Sums
     ) -> None:
-        images = self.decode(batch, regions.size)
-        if readable := [i for i, image in enumerate(images) if image is not None]:
-            out[readable] = self.launcher(regions)([images[i] for i in readable], totals)
+        images = self.decode(batch, lookout.size)
+        readable = np.flatnonzero([image is not None for image in images])
+        sightings = np.zeros(len(readable), SIGHTING)
+        if lookout.aligns and len(readable):
+            sightings = lookout.sight(self.cp.stack([images[i] for i in readable]), self.cp)
+        for view in set(sightings["view"].tolist()):
+            own, launch = sightings["view"] == view, self.launcher(lookout.regions[view])
+            out[readable[own]] = launch([images[i] for i in readable[own]], sightings[own], totals)
 
     def decode(self, batch: list[Frame], size: tuple[int, int]) -> list[Any]:
         """RGB device arrays, or None for the unreadable.
 
-        Upright JPEGs of the scene's size are nvImageCodec's. The CPU decoder takes the rest, and
-        whatever nvImageCodec gives back undone, so that its None never loses a good frame.
+        Upright JPEGs that halve to the working size are nvImageCodec's. The CPU decoder takes the
+        rest, and whatever nvImageCodec gives back undone, so that its None loses no good frame.
         """
-        native = [
-            i for i, f in enumerate(batch) if isinstance(f, bytes) and inspect(f) == (size, True)
-        ]
+        headers = {i: inspect(frame) for i, frame in enumerate(batch) if isinstance(frame, bytes)}
+        native = {
+            i: header.size
+            for i, header in headers.items()
+            if header and header.plain_jpeg and working_size(header.size, size[0]) == size
+        }
         decoded = {}
         if native:
             streams = [batch[i] for i in native]
@@ -121,16 +133,31 @@ class Engine:
         images = []
         for i, frame in enumerate(batch):
             image = decoded.get(i)
-            if image is None or tuple(image.shape) != (size[1], size[0], 3):
-                image = decode(frame, size)
-                if image is not None and i in decoded and not self.warned:
-                    log.warning("nvImageCodec left a good JPEG undecoded; such frames use the CPU.")
-                    self.warned = True
-                image = None if image is None else np.ascontiguousarray(image)
-            images.append(
-                None if image is None else self.cp.asarray(image)
-            )  # no copy, if decoded there
+            if image is not None and tuple(image.shape) == (*native[i][::-1], 3):
+                images.append(self._shrunk(self.cp.asarray(image), size))  # asarray copies nothing
+                continue
+            image = decode(frame, size)
+            if image is not None and i in decoded and not self.warned:
+                log.warning("nvImageCodec left a good JPEG undecoded; such frames use the CPU.")
+                self.warned = True
+            images.append(None if image is None else self.cp.asarray(np.ascontiguousarray(image)))
         return images
+
+    def _shrunk(self, image: Any, size: tuple[int, int]) -> Any:
+        """The mean of each square, which is what libjpeg's scaled decoding comes to."""
+        (width, height), cp = size, self.cp
+        step = 2 ** round(np.log2(image.shape[1] / width))
+        if step == 1:
+            return image
+        if image.shape[:2] != (height * step, width * step):
+            short = [
+                (0, height * step - image.shape[0]),
+                (0, width * step - image.shape[1]),
+                (0, 0),
+            ]
+            image = cp.pad(image, short, "edge")
+        total = image.reshape(height, step, width, step, 3).sum(axis=(1, 3), dtype=np.uint32)
+        return cp.asarray(((total + step * step // 2) // (step * step)).astype(np.uint8))
 
 
 def _out_of_memory(error: Exception) -> bool:

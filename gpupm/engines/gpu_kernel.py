@@ -55,7 +55,7 @@ def patches(regions: Regions) -> np.ndarray:
 
 
 class Launcher:
-    """One scene's regions, on the device. `cp` is CuPy, and `kernel` its RawKernel of source()."""
+    """One view's regions, on the device. `cp` is CuPy, and `kernel` its RawKernel of source()."""
 
     def __init__(self, cp: Any, kernel: Any, regions: Regions) -> None:
         self.cp, self.kernel, self.regions = cp, kernel, regions
@@ -63,11 +63,15 @@ class Launcher:
         arrays = (patches(regions), boxes, regions.sky.astype(np.uint8), regions.labels)
         self.layout = [cp.asarray(np.ascontiguousarray(array)) for array in arrays]
 
-    def __call__(self, images: Sequence[Any], totals: np.ndarray | None = None) -> Sums:
-        """The sums of RGB device arrays of the scene's size. Their rows may be padded."""
+    def __call__(
+        self, images: Sequence[Any], sightings: np.ndarray, totals: np.ndarray | None = None
+    ) -> Sums:
+        """The sums of RGB device arrays of the working size, at their sightings' shifts. Their
+        rows may be padded."""
         cp, regions, count = self.cp, self.regions, len(images)
         widths = (256, 3, 5 * TILE_ROWS * TILE_COLUMNS, 3 * len(regions.rois), 3 * regions.classes)
-        frames = cp.asarray(np.array([(i.data.ptr, i.strides[0]) for i in images], np.uint64))
+        places = np.array([(image.data.ptr, image.strides[0]) for image in images], np.int64)
+        frames = cp.asarray(np.hstack([places, sightings["shift"]]))
         rows = cp.zeros((count, sum(widths)), np.int64)
         histograms = cp.zeros((count, regions.classes, 256), np.uint32)
         maps = cp.zeros(1 if totals is None else totals.shape, np.uint32)
@@ -81,7 +85,7 @@ class Launcher:
         histogram, sky, tiles, rois = np.split(host, np.cumsum(widths[:3]), axis=1)
         rois = rois.reshape(count, len(regions.rois), 3)
         tiles = tiles.reshape(count, TILE_ROWS, TILE_COLUMNS, 5)
-        sums = Sums(histogram, sky, rois, tiles, cp.asnumpy(masks))
+        sums = Sums(histogram, sky, rois, tiles, cp.asnumpy(masks), sightings)
         if totals is not None:  # last, so that a batch that ran out of memory has added nothing
             totals += cp.asnumpy(maps)
         return sums

@@ -15,7 +15,7 @@ constexpr int WARP = 32;
 
 // A patch lies inside one tile, so tile sums stay in registers until the block ends.
 struct Patch { int x, y, width, height, tile, has_sky, has_classes; };
-struct Frame { const u8* pixels; u64 pitch; };
+struct Frame { const u8* pixels; u64 pitch; long long shift_x, shift_y; };
 struct Box { int left, top, right, bottom; };
 enum { RED, GREEN, BLUE, GREY, DARK, SKY_GREY, SKY_BLUE, SKY_GRADIENT, TOTALS };
 
@@ -40,12 +40,20 @@ __device__ inline void add_if_any(u64* total, u32 value) {
     if (value) atomicAdd(total, (u64)value);
 }
 
+// A line that a shift has taken past the crop's edge is mirrored back into it.
+__device__ inline int source_line(int line, int count) {
+    line = line < 0 ? -1 - line : line >= count ? 2 * count - 1 - line : line;
+    return min(max(line, 0), count - 1);
+}
+
 __device__ inline void load(Shared& s, Frame frame, Patch p, Box crop, const u8* sky, u32* mine) {
     const int width = crop.right - crop.left, height = crop.bottom - crop.top;
     FOR_PIXELS(y, x, p.height + 2 * HALO, p.width + 2 * HALO) {
         const int row = min(max(p.y + y - HALO, 0), height - 1);
         const int col = min(max(p.x + x - HALO, 0), width - 1);
-        const u8* rgb = frame.pixels + (crop.top + row) * frame.pitch + 3 * (crop.left + col);
+        const int from_row = crop.top + source_line(row + (int)frame.shift_y, height);
+        const int from_col = crop.left + source_line(col + (int)frame.shift_x, width);
+        const u8* rgb = frame.pixels + from_row * frame.pitch + 3 * from_col;
         const int r = rgb[0], g = rgb[1], b = rgb[2];
         s.grey[y][x] = (77 * r + 150 * g + 29 * b + 128) >> 8;
         s.least[y][x] = min(min(r, g), b);

@@ -11,7 +11,7 @@ from ..compute.digests import digest
 from ..feature_names import MASKS
 
 # Raise this when the sums of a frame, or what is cached with them, would change.
-KERNEL_VERSION = 1
+KERNEL_VERSION = 2
 
 TILE_COLUMNS, TILE_ROWS = 24, 16
 DARK_RADIUS = 7  # a 15x15 window: the papers give no size
@@ -19,6 +19,17 @@ RED, GREEN, BLUE, GREY, DARK = range(5)  # the last axis of Sums.tiles
 SOBEL_BIT, DCP_BIT = 1, 2  # a set's two bits in the label image
 MAX_SETS = 4
 CLASS_WIDTH = 3 + 256  # sobel, dark, dog, then the grey histogram
+
+SIGHTING = np.dtype(
+    [
+        ("view", "i2"),  # the place of the one that it was summed in
+        ("verdict", "u1"),  # a landmarks.Verdict
+        ("early", "u1"),  # what that would be without the late landmarks
+        ("shift", "i2", 2),  # pixels, right and down
+        ("detail", "f2", (2, 2, TILE_ROWS, TILE_COLUMNS)),  # across, down; fine, coarse
+        ("seam", "f2"),  # the share of its width that jumps at one row
+    ]
+)
 
 # Gradient and DoG are summed in fixed point, so the order of addition cannot change a result.
 GRADIENT_ONE = 256
@@ -140,17 +151,23 @@ class Sums:
     rois: np.ndarray  # ROI; grey, grey squared, dark
     tiles: np.ndarray  # row; column; red, green, blue, grey, dark
     masks: np.ndarray  # set; MASKS; CLASS_WIDTH
+    sightings: np.ndarray  # a SIGHTING; all zero if nothing was aligned
 
     @classmethod
-    def zeros(cls, frames: int, regions: Regions) -> Self:
-        shapes = (
-            (256,),
-            (3,),
-            (len(regions.rois), 3),
-            (TILE_ROWS, TILE_COLUMNS, 5),
-            (len(regions.sets), len(MASKS), CLASS_WIDTH),
+    def zeros(cls, frames: int, *views: Regions) -> Self:
+        """With room for the ROIs and the sets of any of the views."""
+        rois, sets = (max(len(getattr(each, name)) for each in views) for name in ("rois", "sets"))
+        return cls(
+            histogram=np.zeros((frames, 256), np.int64),
+            sky=np.zeros((frames, 3), np.int64),
+            rois=np.zeros((frames, rois, 3), np.int64),
+            tiles=np.zeros((frames, TILE_ROWS, TILE_COLUMNS, 5), np.int64),
+            masks=np.zeros((frames, sets, len(MASKS), CLASS_WIDTH), np.int64),
+            sightings=np.zeros(frames, SIGHTING),
         )
-        return cls(*(np.zeros((frames, *shape), np.int64) for shape in shapes))
+
+    def tile_means(self, regions: Regions) -> np.ndarray:
+        return self.tiles / np.maximum(regions.tile_pixels, 1)[..., None]
 
     def arrays(self) -> dict[str, np.ndarray]:
         return {item.name: getattr(self, item.name) for item in fields(self)}
@@ -163,4 +180,5 @@ class Sums:
 
     def __setitem__(self, frames: Any, other: Self) -> None:
         for name, array in self.arrays().items():
-            array[frames] = getattr(other, name)
+            given = getattr(other, name)  # which may have fewer ROIs or sets
+            array[frames, *map(slice, given.shape[1:2])] = given

@@ -12,6 +12,7 @@ from ..models.svr_search import Search
 from ..parsing.clocks import span
 from ..views.examples import Example, read_examples
 from ..views.layout import dark_channel
+from .moves import daily_shifts
 from .result import Result
 
 WORST = 6
@@ -44,19 +45,21 @@ class Accuracy:
 class Diagnosis:
     span: str
     extremes: list[Haze]
+    shifts: pd.DataFrame  # moves.daily_shifts
     accuracy: Accuracy | None
 
 
 def diagnose(result: Result) -> Diagnosis:
     frames, times = result.frames[usable(result.frames)], span(result.frames["time"])
+    shifts = daily_shifts(result.frames)
     if not (evaluation := result.evaluation):
-        (extremes,) = read_examples(result.view, _ends(frames, -frames["transmission"]))
-        return Diagnosis(times, _hazes(extremes), None)
-    frames = frames.join(evaluation.estimates[result.settings.recipe, "blocked"])
+        (extremes,) = read_examples(result.views, _ends(frames, -frames["transmission"]))
+        return Diagnosis(times, _hazes(extremes), shifts, None)
+    frames = frames.join(result.estimates[result.settings.recipe, "blocked"], how="inner")
     scored = frames.assign(error=frames["estimate"] - frames["pm25"]).dropna(subset="error")
     by_error = scored["error"].abs().sort_values(ascending=False).index
     misses = scored.loc[scored.loc[by_error, "day"].drop_duplicates().index[:WORST]]
-    extremes, worst = read_examples(result.view, _ends(scored, scored["pm25"]), misses)
+    extremes, worst = read_examples(result.views, _ends(scored, scored["pm25"]), misses)
     accuracy = Accuracy(
         readings=result.readings_in_span(),
         series=frames[["time", "estimate", "low", "high"]],
@@ -66,7 +69,7 @@ def diagnose(result: Result) -> Diagnosis:
         worst=worst,
         search=evaluation.fits[result.settings.recipe, FINAL][0].search,
     )
-    return Diagnosis(times, _hazes(extremes), accuracy)
+    return Diagnosis(times, _hazes(extremes), shifts, accuracy)
 
 
 def _ends(frames: pd.DataFrame, haziness: pd.Series) -> pd.DataFrame:

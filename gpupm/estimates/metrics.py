@@ -6,6 +6,7 @@ from importlib import metadata
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from .. import __version__
 from ..feature_names import gauge_named, weather_names
@@ -15,9 +16,11 @@ from ..models.evaluation import Evaluation, failed_cells
 from ..models.scores import LONG_READING, Scores, pairs, score
 from ..models.splits import FINAL, block_name
 from ..models.validation import BASELINES, SCHEMES
+from ..parsing.clocks import iso
 from ..privacy import shareable
 from ..readings.station_table import Readings
 from ..views.view import View
+from .moves import moves
 from .result import Result
 
 _LIBRARIES = (
@@ -44,13 +47,18 @@ def metrics_of(result: Result, notes: Sequence[str]) -> dict[str, Any]:
         "baselines": {},
         "frames": {
             "found": len(frames),
-            "with_reading": int(labelled(frames).sum()),
+            "with_reading": int((labelled(frames) & frames["view"].isin(result.evaluations)).sum()),
             "status": {status: int(counts.get(status, 0)) for status in STATUSES},
+            "reasons": {
+                str(why): int(n) for why, n in result.rows["reason"].value_counts().items()
+            },
         },
         "readings": readings
         and _table(readings) | {"polluted_at_night": _polluted_at_night(result)},
         "weather": {"tables": [_table(table) for table in result.inputs.weather]},
-        "scene": _scene(result.view),
+        "scene": _scene(result.views[0]),
+        "views": [_view(result, view) for view in result.views],
+        "moves": moves(frames),
         "notes": [shareable(note, result.camera.paths) for note in notes],
         "engine": {"device": backend.engine, **backend.stages()},
         "settings": result.settings.model_dump(mode="json") | vars(result.camera.site),
@@ -59,13 +67,13 @@ def metrics_of(result: Result, notes: Sequence[str]) -> dict[str, Any]:
     }
     if evaluation := result.evaluation:
         for section, names in (("recipes", result.settings.recipes), ("baselines", BASELINES)):
-            summary[section] = {name: _scores(result, evaluation, name) for name in names}
+            summary[section] = {name: _scores(result, result.estimates[name]) for name in names}
         used = weather_names(evaluation.training)
         summary["weather"] |= {"used": used, "left_out": result.weather_left_out}
         summary["validation"] = {
             "block": block_name(frames),
             "blocks": frames.loc[labelled(frames), "block"].nunique(),
-            "trained_on": len(evaluation.training),
+            "trained_on": sum(len(each.training) for each in result.evaluations.values()),
             "gain": _gain(summary["recipes"][result.settings.recipe], summary["baselines"]),
         }
         summary["models"] = {name: _model(evaluation, name) for name in result.settings.recipes}
@@ -83,8 +91,18 @@ def _scene(view: View) -> dict[str, Any]:
     }
 
 
-def _scores(result: Result, evaluation: Evaluation, name: str) -> dict[str, Scores]:
-    estimates = evaluation.estimates[name]
+def _view(result: Result, view: View) -> dict[str, Any]:
+    times = result.frames.loc[result.frames["view"] == view.number, "time"]
+    first, last = iso(times.agg(["min", "max"])) if len(times) else (None, None)
+    evaluation, recipe = result.evaluations.get(view.number), result.settings.recipe
+    # The scores of a camera's only view are the recipe's, which take long for a million frames.
+    scored = evaluation is not None and len(result.views) > 1
+    scores = _scores(result, evaluation.estimates[recipe]) if evaluation and scored else {}
+    own = {"view": view.number, "frames": len(times), "first": first, "last": last}
+    return own | _scene(view) | {"has_model": evaluation is not None, "scores": scores}
+
+
+def _scores(result: Result, estimates: pd.DataFrame) -> dict[str, Scores]:
     return {
         scheme: score(pairs(result.frames, estimates[scheme]), result.settings.threshold)
         for scheme in SCHEMES

@@ -2,7 +2,6 @@
 
 import json
 import os
-from collections.abc import Mapping
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any, TypeVar
@@ -11,7 +10,7 @@ import numpy as np
 from pydantic import TypeAdapter
 
 from .. import __version__
-from ..compute.whole_files import DAMAGED, load_arrays, save_arrays
+from ..compute.whole_files import DAMAGED, load_arrays, prefixed, save_arrays, under
 from ..errors import InputError
 from ..feature_names import gauge_named
 from ..features.tile_gauges import gauge_names
@@ -21,10 +20,10 @@ from ..models.fit import Fit
 from ..models.haze_trend import Trend
 from ..models.svr import Svr
 from ..readings.known_tables import KnownTables
-from ..views.view import View
+from ..views.view import View, views_from_arrays, views_to_arrays
 from .monitor import About, Monitor
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 T = TypeVar("T")
 Arrays = dict[str, np.ndarray]
 _FIT = ("shift", "scale", "highest", "interval", "axes", "seen", "reach")
@@ -44,7 +43,9 @@ def load_model(
     try:
         arrays = load_arrays(path)
         if (version := int(arrays["format_version"])) <= FORMAT_VERSION:
-            return replace(_monitor(arrays), compute=compute)
+            return replace(
+                _monitor(_from_format_1(arrays) if version == 1 else arrays), compute=compute
+            )
     except (*DAMAGED, AttributeError, OverflowError) as error:
         cause = str(error).partition("\n")[0]
         raise InputError(
@@ -58,19 +59,30 @@ def load_model(
 
 
 def save_model(path: Path, monitor: Monitor) -> None:
-    tables = asdict(monitor.tables)
     metadata = {
         "gpupm": __version__,
-        "weather_marks": tables.pop("weather_marks"),  # apart, where 0.1.0 does not look
-        "about": asdict(monitor.about) | tables,
+        "about": asdict(monitor.about) | asdict(monitor.tables),
         "site": asdict(monitor.site),
-        "fits": len(monitor.fits),
+        "fits": [len(monitor.fits.get(view.number, ())) for view in monitor.views],
     }
     arrays: dict[str, Any] = {"format_version": FORMAT_VERSION, "metadata": json.dumps(metadata)}
-    arrays |= _prefixed("scene", monitor.view.to_arrays())
-    for index, fit in enumerate(monitor.fits):
-        arrays |= _prefixed(f"fit{index}", _fit_arrays(fit))
+    arrays |= views_to_arrays(monitor.views)
+    for place, view in enumerate(monitor.views):
+        for index, fit in enumerate(monitor.fits.get(view.number, ())):
+            arrays |= prefixed(f"view{place}.fit{index}", _fit_arrays(fit))
     save_arrays(path, arrays)
+
+
+def _from_format_1(arrays: Arrays) -> Arrays:
+    """One view with no landmarks, so that nothing is aligned, at the frames' own size."""
+    metadata = json.loads(str(arrays["metadata"]))
+    metadata |= {"about": metadata["about"] | {"night": False}, "fits": [metadata["fits"]]}
+    fits = {name: array for name, array in arrays.items() if name.startswith("fit")}
+    view = under("scene", arrays) | fits | {"number": np.array(1)}
+    return prefixed("view0", view) | {
+        "metadata": np.array(json.dumps(metadata)),
+        "views": np.array(1),
+    }
 
 
 def _fit_arrays(fit: Fit) -> dict[str, Any]:
@@ -79,20 +91,23 @@ def _fit_arrays(fit: Fit) -> dict[str, Any]:
     arrays["columns"] = [name for name in fit.columns if not (fit.trend and gauge_named(name))]
     return (
         arrays
-        | _prefixed("svr", vars(fit.svr))
-        | _prefixed("trend", vars(fit.trend) if fit.trend else {})
+        | prefixed("svr", vars(fit.svr))
+        | prefixed("trend", vars(fit.trend) if fit.trend else {})
     )
 
 
 def _monitor(arrays: Arrays) -> Monitor:
     metadata = json.loads(str(arrays["metadata"]))
-    about = metadata["about"] | {"weather_marks": metadata.get("weather_marks", [])}
+    about, views = metadata["about"], views_from_arrays(arrays)
     site = validate(Camera, metadata["site"] | {"name": "any", "images": "any"}, "").site
-    view = View.from_arrays(_under("scene", arrays))
-    fits = tuple(_fit(_under(f"fit{index}", arrays), view) for index in range(metadata["fits"]))
-    if not fits or not all(map(_is_whole, fits)):
+    fits = {
+        view.number: tuple(_fit(under(f"view{place}.fit{i}", arrays), view) for i in range(count))
+        for place, (view, count) in enumerate(zip(views, metadata["fits"], strict=True))
+        if count > 0
+    }
+    if not fits or not all(_is_whole(fit) for own in fits.values() for fit in own):
         raise ValueError("its arrays do not fit each other, or its scene")
-    return Monitor(_checked(About, about), site, _checked(KnownTables, about), view, fits)
+    return Monitor(_checked(About, about), site, _checked(KnownTables, about), views, fits)
 
 
 def _checked(kind: type[T], values: dict[str, Any]) -> T:
@@ -119,21 +134,12 @@ def _is_whole(fit: Fit) -> bool:
 
 def _fit(arrays: Arrays, view: View) -> Fit:
     columns, trend = tuple(map(str, arrays["columns"])), None
-    if stored := _under("trend", arrays):
+    if stored := under("trend", arrays):
         columns, trend = gauge_names(view.regions) + columns, Trend(**_numbers(stored))
     own = _numbers({name: arrays[name] for name in _FIT})
-    return Fit(columns=columns, svr=Svr(**_numbers(_under("svr", arrays))), trend=trend, **own)
+    return Fit(columns=columns, svr=Svr(**_numbers(under("svr", arrays))), trend=trend, **own)
 
 
 def _numbers(arrays: Arrays) -> dict[str, Any]:
     checked = {name: np.asarray_chkfinite(array, float) for name, array in arrays.items()}
     return {name: array if array.ndim else float(array) for name, array in checked.items()}
-
-
-def _prefixed(prefix: str, arrays: Mapping[str, Any]) -> dict[str, Any]:
-    return {f"{prefix}.{name}": array for name, array in arrays.items()}
-
-
-def _under(prefix: str, arrays: Arrays) -> Arrays:
-    inside = (name for name in arrays if name.startswith(f"{prefix}."))
-    return {name.removeprefix(f"{prefix}."): arrays[name] for name in inside}

@@ -1,4 +1,4 @@
-"""What `run` saves and `predict` uses: a camera's view, and the fits that turn it into PM2.5."""
+"""What `run` saves and `predict` uses: a camera's views, and the fits that turn each into PM2.5."""
 
 import logging
 from collections.abc import Mapping
@@ -12,9 +12,10 @@ import pandas as pd
 from ..compute.start_workers import start_for
 from ..errors import InputError
 from ..feature_names import PSP_NAMES, weather_names
+from ..features.batch import Batch
 from ..features.extractor import Extractor
 from ..features.feature_table import FeatureTable, on_features
-from ..frames.statuses import daytime, usable
+from ..frames.statuses import daytime, to_decode, usable
 from ..job.settings import Computing
 from ..job.site import Site
 from ..models.fit import QUANTITIES, Fit, judge_frames
@@ -23,6 +24,7 @@ from ..readings.known_tables import KnownTables
 from ..views.view import View
 from .estimate_rows import estimates_table
 
+Fits = dict[int, tuple[Fit, ...]]  # by the number of each view that has a model; best first
 log = logging.getLogger(__name__)
 
 
@@ -34,6 +36,7 @@ class About:
     recipe: str
     simulated: bool
     threshold: float
+    night: bool  # whether night frames are decoded
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,8 +44,8 @@ class Monitor:
     about: About
     site: Site
     tables: KnownTables
-    view: View
-    fits: tuple[Fit, ...] = field(repr=False)  # best first
+    views: tuple[View, ...] = field(repr=False)
+    fits: Fits = field(repr=False)
     compute: Computing = field(default_factory=Computing)
 
     def predict(
@@ -73,32 +76,39 @@ class Monitor:
             log.warning(
                 "A frame with no time gets no estimate. Give it one with --time, or `times`."
             )
-        for name in weather_names(self.fits[0].columns) if weather_names(inputs.frames) else ():
+        for name in (
+            weather_names(min(self.fits.items())[1][0].columns)
+            if weather_names(inputs.frames)
+            else ()
+        ):
             day = daytime(inputs.frames)
             if missing := day[name].isna().sum() if name in day else len(day):
                 log.warning(
                     "%d frames have no %s, and are estimated without weather.", missing, name
                 )
-        return inputs.frames
+        return to_decode(inputs.frames, self.about.night)
 
     def estimate(self, frames: pd.DataFrame) -> pd.DataFrame:
         """The rows of `predict`, for the frames of `gather`."""
-        families = [on_features(partial(_quantities, self.fits))]
-        with start_for(len(daytime(frames)), self.compute) as workers:
-            extractor = Extractor(self._measured_view, workers.backend)
+        families = [partial(_quantities, self.fits)]
+        with start_for(int(frames["to_decode"].sum()), self.compute) as workers:
+            extractor = Extractor(self._measured_views, workers.backend)
             frames = FeatureTable.measure(frames, extractor, workers, families, "frames").frames
-        if not np.isfinite(frames.loc[usable(frames), list(QUANTITIES)].to_numpy()).all():
+        estimated = usable(frames).to_numpy() & np.isin(frames["view"].to_numpy(), list(self.fits))
+        if not np.isfinite(frames[list(QUANTITIES)].to_numpy()[estimated]).all():
             raise InputError(
                 "The model is damaged: it gives no number for a good frame. Run its job again."
             )
-        return estimates_table(frames, frames, {})
+        return estimates_table(frames, frames, {}, self.fits)
 
     @cached_property
-    def _measured_view(self) -> View:
+    def _measured_views(self) -> tuple[View, ...]:
         """Sensitive pixels are half of the kernel's work, so they are summed only if used."""
-        used = any(name in PSP_NAMES for fit in self.fits for name in fit.columns)
-        return self.view if used else self.view.with_sets(())
+        inputs = {name for fits in self.fits.values() for fit in fits for name in fit.columns}
+        used = not inputs.isdisjoint(PSP_NAMES)
+        return self.views if used else tuple(view.with_sets(()) for view in self.views)
 
 
-def _quantities(fits: tuple[Fit, ...], features: pd.DataFrame) -> pd.DataFrame:
-    return pd.DataFrame(judge_frames(fits, features), features.index, QUANTITIES)
+def _quantities(fits: Fits, batch: Batch) -> pd.DataFrame:
+    features = on_features(pd.DataFrame)(batch)
+    return batch.table(judge_frames(fits.get(batch.view.number, ()), features), QUANTITIES)

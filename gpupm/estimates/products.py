@@ -22,7 +22,7 @@ class Products:
     estimates: pd.DataFrame
     features: pd.DataFrame
     metrics: dict[str, Any]
-    view: View
+    views: list[View]
     monitor: Monitor | None
     diagnosis: Diagnosis
 
@@ -35,7 +35,7 @@ def products_of(result: Result) -> Products:
         estimates=result.rows,
         features=published(result.table),
         metrics=metrics_of(result, [*result.inputs.notes, *notes]),
-        view=result.view,
+        views=result.views,
         monitor=result.monitor,
         diagnosis=diagnose(result),
     )

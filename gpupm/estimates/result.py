@@ -24,36 +24,48 @@ class Result:
     simulated: bool
     inputs: Inputs
     table: FeatureTable
-    evaluation: Evaluation | None  # none for a camera with no readings
+    evaluations: dict[int, Evaluation]  # by the number of each view that has enough readings
 
     @property
     def frames(self) -> pd.DataFrame:
         return self.table.frames
 
     @property
-    def view(self) -> View:
-        return self.table.extractor.view
+    def views(self) -> list[View]:
+        return sorted(self.table.views, key=lambda view: view.number)
+
+    @property
+    def evaluation(self) -> Evaluation | None:
+        """That of the first view that has one."""
+        return self.evaluations[min(self.evaluations)] if self.evaluations else None
+
+    @cached_property
+    def estimates(self) -> pd.DataFrame:
+        """Every view's, in Evaluation.estimates' columns."""
+        tables = [evaluation.estimates for evaluation in self.evaluations.values()]
+        return pd.concat(tables).sort_index().sort_index(axis=1) if len(tables) > 1 else tables[0]
 
     @cached_property
     def rows(self) -> pd.DataFrame:
         """Those of estimates.csv."""
         if not self.evaluation:
             return estimates_table(self.frames, pd.DataFrame(), {})
-        found = self.evaluation.estimates
+        found, recipe = self.estimates, self.settings.recipe
         compared = {name: found[name, "blocked", "estimate"] for name in self.settings.compare}
-        return estimates_table(self.frames, found[self.settings.recipe, "blocked"], compared)
+        return estimates_table(self.frames, found[recipe, "blocked"], compared, self.evaluations)
 
     @property
     def monitor(self) -> Monitor | None:
         camera, settings = self.camera, self.settings
         if not (self.evaluation and camera.pm25):
             return None
-        about = About(camera.name, settings.recipe, self.simulated, settings.threshold)
-        tables = KnownTables.of(camera.pm25, camera.weather, self.inputs.weather)
-        view = self.view.with_sets(self.view.regions.sets[:1])
-        return Monitor(
-            about, camera.site, tables, view, self.evaluation.fits[settings.recipe, FINAL]
+        about = About(
+            camera.name, settings.recipe, self.simulated, settings.threshold, settings.night
         )
+        tables = KnownTables.of(camera.pm25, camera.weather, self.inputs.weather)
+        views = tuple(view.with_sets(view.regions.sets[:1]) for view in self.table.views)
+        fits = {n: each.fits[settings.recipe, FINAL] for n, each in self.evaluations.items()}
+        return Monitor(about, camera.site, tables, views, fits)
 
     def readings_in_span(self) -> pd.DataFrame:
         assert self.inputs.readings

@@ -1,6 +1,7 @@
 """What a run did that its user might not expect."""
 
-from ..feature_names import weather_names
+from ..errors import spell_counts
+from ..feature_names import PSP_NAMES, weather_names
 from ..frames.statuses import usable
 from ..models.evaluation import failed_cells
 from ..models.validation import BASELINES
@@ -23,12 +24,20 @@ def run_notes(result: Result) -> list[str]:
         notes.append(
             f"{lacking:,} frames lack weather, and are estimated by a model fitted without it."
         )
-    if (refused := (frames["status"] == "other_scene").sum()) > 0.1 * estimated.sum():
+    refused = result.rows.loc[result.rows["status"] == "other_scene", "reason"]
+    if len(refused) > 0.1 * estimated.sum():
+        notes.append(f"Many pictures get no estimate: {spell_counts(refused.value_counts())}.")
+    bare = [view.number for view in result.views if view.number not in result.evaluations]
+    notes += [f"View {n} has too few frames with readings, and so no model." for n in bare]
+    if unforeseen := (frames["late"] & estimated & ~frames["foreseen"]).sum():
         notes.append(
-            f"{refused:,} frames show another scene. "
-            "If the camera was moved, split it with `start` and `end`."
+            f"The forward test leaves out {unforeseen:,} later frames that its views do not know, "
+            "as a deployed model would refuse them."
         )
-    if blank := (frames[result.table.names].isna().any(axis=1) & estimated).sum():
+    stale = frames.filter(PSP_NAMES[:1]).isna().any(axis=1) & frames["view"].isin(
+        result.evaluations
+    )
+    if blank := (stale & estimated).sum():
         notes.append(
             f"The sensitive pixels changed, so {blank:,} frames with no reading lack PSP values. "
             "--relearn fills them in."

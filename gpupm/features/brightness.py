@@ -15,12 +15,8 @@ def entropy_and_contrast(histogram: np.ndarray) -> tuple[np.ndarray, np.ndarray]
     return entropy, np.sqrt((share * (_LEVELS - mean) ** 2).sum(axis=-1))
 
 
-def tile_means(sums: Sums, regions: Regions) -> np.ndarray:
-    return sums.tiles / np.maximum(regions.tile_pixels, 1)[..., None]
-
-
 def airlight(sums: Sums, regions: Regions) -> np.ndarray:
     """The mean grey of the sky or, with no sky in view, of the brightest tile."""
     if regions.sky_pixels:
         return sums.sky[:, 0] / regions.sky_pixels
-    return tile_means(sums, regions)[..., GREY].max(axis=(1, 2))
+    return sums.tile_means(regions)[..., GREY].max(axis=(1, 2))

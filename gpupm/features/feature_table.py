@@ -1,7 +1,7 @@
 """A table of named features: the only thing that passes from pictures to models."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Self
 
@@ -13,12 +13,14 @@ from ..engines.sums import MAX_SETS
 from ..errors import RunError
 from ..feature_names import PSP_NAMES, WEATHER_PREFIX, versioned, weather_names
 from ..frames.given_frames import IN_MEMORY
-from ..frames.statuses import daytime, first_status, usable
-from ..views import guards
+from ..frames.statuses import daytime, judged, usable
+from ..views.repeats import repeats
+from ..views.view import View
 from .batch import Batch, Family
 from .chunks import assign_chunks
 from .extractor import Extractor
 from .families import HELD, STREAMED
+from .frame_findings import FINDINGS, FLAGS, PLACE, findings
 
 STREAM_ROWS = 2048
 # A function of a table that has every feature, for a batch of frames. It gives a row for each.
@@ -43,21 +45,68 @@ class FeatureTable:
         families: Sequence[Family] = HELD,
         label: str = "",
     ) -> Self:
-        """One pass over the daytime frames. It settles their statuses, and adds the families."""
-        day = assign_chunks(daytime(frames))
-        found = extractor.map([_findings, *families], day, workers, label=label).sort_index()
-        digests, decoded = found.pop("digest").to_numpy(), found.pop("decoded").to_numpy()
-        is_file = (day["method"] != IN_MEMORY).sort_index().to_numpy()
-        verdicts = {name: found.pop(name).to_numpy() for name in ("unreadable", "other_scene")}
-        verdicts["duplicate"] = (digests != 0) & (digests == np.append(np.uint64(0), digests[:-1]))
-        status = frames["status"].array.copy()
-        rows = frames.index.get_indexer(found.index)
-        status[rows] = first_status(verdicts, frames["status"].iloc[rows])
-        chunks = day["chunk"].reindex(frames.index, fill_value=-1)
-        features = found[~verdicts["unreadable"]].reindex(frames.index)
-        frames = pd.concat([frames.assign(status=status, chunk=chunks), features], axis=1)
-        unread = int((is_file & (digests == 0)).sum())
-        return cls(frames, list(features), extractor, workers, int(decoded.sum()), unread)
+        """One pass over the frames that are `to_decode`. It settles their statuses and their views,
+        and adds the families."""
+        todo = assign_chunks(frames[frames["to_decode"]])
+        features = extractor.map([findings, *families], todo, workers, label=label).sort_index()
+        found, features = features[FINDINGS], features.drop(columns=FINDINGS)
+        rows, frozen = (
+            frames.index.get_indexer(found.index),
+            repeats(found, frames["time"][found.index]),
+        )
+        reasons = frames["reason"].array.copy()
+        reasons[rows] = (
+            found["reason"].where(found["reason"].array < reasons[rows], reasons[rows]).array
+        )
+        is_frozen = np.zeros(len(frames), bool)
+        is_frozen[rows] = frozen
+        frames = frames.assign(**judged({"frozen": is_frozen}, reasons))
+        parts = [
+            frames.assign(chunk=todo["chunk"].reindex(frames.index, fill_value=-1)),
+            found[PLACE].reindex(frames.index),
+            found[FLAGS].reindex(frames.index, fill_value=False),
+            features[frames["status"].array[rows] > "unreadable"].reindex(frames.index),
+        ]
+        unread = (todo["method"] != IN_MEMORY) & (found["digest"] == 0).reindex(todo.index)
+        decoded = int(found["decoded"].sum())
+        return cls(
+            pd.concat(parts, axis=1), list(features), extractor, workers, decoded, int(unread.sum())
+        )
+
+    @property
+    def views(self) -> tuple[View, ...]:
+        return self.extractor.views
+
+    @property
+    def strays(self) -> pd.DataFrame:
+        """The good daytime pictures that the early views are not sure of."""
+        return self.frames[self.frames["stray"] & (self.frames["status"] > "duplicate")]
+
+    def of_view(self, view: View) -> Self:
+        """Its frames, with the features that it has."""
+        if len(self.views) == 1:
+            return self
+        frames = self.frames[self.frames["view"] == view.number]
+        lacking = [name for name in self.names if frames[name].isna().all()]
+        names = [name for name in self.names if name not in lacking]
+        return replace(self, frames=frames.drop(columns=lacking), names=names)
+
+    def ranked(self, keep_first: bool) -> Self:
+        """With the views numbered from the commonest. With `keep_first`, the first stays 1."""
+        counts = daytime(self.frames)["view"].value_counts()
+        order = sorted(
+            self.views,
+            key=lambda view: (
+                not (keep_first and view is self.views[0]),
+                -counts.get(view.number, 0),
+            ),
+        )
+        numbers = {view.number: number for number, view in enumerate(order, 1)}
+        if all(old == new for old, new in numbers.items()):
+            return self
+        views = tuple(replace(view, number=numbers[view.number]) for view in self.views)
+        frames = self.frames.assign(view=self.frames["view"].map(numbers))
+        return replace(self, frames=frames, extractor=replace(self.extractor, views=views))
 
     def rows(self, index: pd.Index) -> pd.DataFrame:
         """Every feature, for a few frames."""
@@ -89,17 +138,6 @@ def _from_cache(family: Family, batch: Batch) -> pd.DataFrame:
     return family(batch)
 
 
-def _findings(batch: Batch) -> pd.DataFrame:
-    sums, view = batch.sums, batch.view
-    findings = {
-        "unreadable": guards.unreadable(sums, view.regions),
-        "other_scene": guards.other_scene(sums, view.regions, view.references),
-        "digest": batch.digests,
-        "decoded": batch.decoded,
-    }
-    return batch.table(findings)
-
-
 def published(table: FeatureTable) -> pd.DataFrame:
     """The features as users get them: PSP's final version, and their predictors' own names."""
     frames = table.frames
@@ -108,5 +146,10 @@ def published(table: FeatureTable) -> pd.DataFrame:
     psp = [name for name in names if name in PSP_NAMES]
     others = [name for name in names if name not in PSP_NAMES]
     shown = frames[["time", "file", *others, "solar_zenith", *weather_names(frames), *psp]]
+    # A frame that could not be placed was measured as it lay.
+    unmoved = (frames["status"] > "unreadable") & frames["view"].notna() & frames["shift_x"].isna()
+    place = frames[PLACE].where(frames["status"] > "unreadable")
+    place.loc[unmoved, ["shift_x", "shift_y"]] = 0
+    shown = pd.concat([shown, place], axis=1)
     own = {name: name.removeprefix(WEATHER_PREFIX) for name in weather_names(frames)}
     return shown.rename(columns={name: short for name, short in own.items() if short not in shown})

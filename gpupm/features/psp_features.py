@@ -22,4 +22,5 @@ def from_sums(sums: Sums) -> np.ndarray:
     pixels = np.maximum(histogram.sum(axis=-1, keepdims=True), 1)
     means = sums.masks[..., :3] / pixels / (1, 1, DOG_ONE)
     features = np.concatenate([means, np.stack(entropy_and_contrast(histogram), axis=-1)], axis=-1)
+    features[~histogram.any(axis=-1)] = np.nan  # a view with too few readings has empty masks
     return features.reshape(*sums.masks.shape[:2], len(PSP_NAMES)).astype(np.float32)

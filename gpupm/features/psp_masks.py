@@ -1,7 +1,6 @@
 """PM2.5-sensitive pixels: where edges fade most, and the dark channel rises most, with PM2.5."""
 
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -13,11 +12,10 @@ from ..compute.whole_files import DAMAGED, load_arrays, save_arrays
 from ..compute.workers import Workers
 from ..engines.dispatch import sum_frames
 from ..engines.sums import DCP_BIT, SOBEL_BIT
-from ..errors import InputError
 from ..frames import archives
 from ..frames.contents import contents, fingerprint, locations
-from ..views import guards
-from ..views.view import View
+from ..views.picture_faults import picture_faults
+from ..views.view import View, lookout_of
 
 EACH_END = 24  # the paper takes 48 frames in all
 MOST_A_DAY = 3  # our choice, as is the share, so that one day's light does not pick the pixels
@@ -28,8 +26,10 @@ _SPARES = 2000
 def with_masks(
     view: View, teachers: list[pd.DataFrame], workers: Workers, cache: Path | None = None
 ) -> View:
-    """The view with a set of masks for each table of frames, from that table's readings alone."""
-    items = [(cache and cache / f"psp-{i}.npz", *_queues(t)) for i, t in enumerate(teachers)]
+    """The view with a set of masks for each table of its frames, from that table's readings alone.
+    A set with too few good frames to learn from is empty."""
+    stem = f"psp-{view.number}"
+    items = [(cache and cache / f"{stem}-{i}.npz", *_queues(t)) for i, t in enumerate(teachers)]
     return view.with_sets(tuple(workers.map(_learn_set, items, workers.backend, view)))
 
 
@@ -59,7 +59,9 @@ def _learn_set(
         if path and (kept := load_arrays(path))["key"] == key(kept["lengths"].tolist()):
             return kept["bits"]
     (low, first), (high, second) = (_mean_maps(backend, view, queue) for queue in queues)
-    bits = sensitive_pixels(low, high)
+    bits = np.zeros(view.regions.crop.shape, np.uint8)
+    if low is not None and high is not None:
+        bits = sensitive_pixels(low, high)
     if path:
         save_arrays(path, {"key": key([first, second]), "lengths": [first, second], "bits": bits})
     return bits
@@ -77,10 +79,10 @@ def sensitive_pixels(low: np.ndarray, high: np.ndarray) -> np.ndarray:
     return bits.reshape(low[0].shape)
 
 
-def _mean_maps(backend: Backend, view: View, queue: pd.DataFrame) -> tuple[np.ndarray, int]:
+def _mean_maps(backend: Backend, view: View, queue: pd.DataFrame) -> tuple[np.ndarray | None, int]:
     """The mean sobel and dark maps of the first good frames, and how many frames were looked at."""
-    regions = replace(view.regions, sets=()) if view.regions.sets else view.regions
-    totals = np.zeros((2, *regions.crop.shape), np.uint32)
+    lookout = lookout_of(view.with_sets(()) if view.regions.sets else view)
+    totals = np.zeros((2, *view.regions.crop.shape), np.uint32)
     seen, good, looked = set[int](), 0, 0
     while good < EACH_END and looked < len(queue):
         batch = archives.in_reading_order(queue[looked : looked + EACH_END - good])
@@ -88,18 +90,13 @@ def _mean_maps(backend: Backend, view: View, queue: pd.DataFrame) -> tuple[np.nd
         distinct = {fingerprint(frame): frame for frame in contents(batch) if frame is not None}
         files = [frame for mark, frame in distinct.items() if mark not in seen]
         seen |= distinct.keys()
-        sums = sum_frames(backend, files, len(files), regions, totals)
-        bad = guards.unreadable(sums, regions) | guards.other_scene(sums, regions, view.references)
+        sums = sum_frames(backend, files, len(files), lookout, totals)
+        bad = np.any(list(picture_faults(sums, view).values()), axis=0)
         good += int((~bad).sum())
         if bad.any():  # rare, so it is cheaper to take these out again than to test first
             added = np.zeros_like(totals)
             sum_frames(
-                backend, [files[i] for i in np.flatnonzero(bad)], int(bad.sum()), regions, added
+                backend, [files[i] for i in np.flatnonzero(bad)], int(bad.sum()), lookout, added
             )
             totals -= added
-    if not good:
-        raise InputError(
-            "Too few of the frames with readings can be used to learn sensitive pixels. "
-            "Add more days of frames and readings."
-        )
-    return totals.astype(np.float32) / good, looked
+    return (totals.astype(np.float32) / good if good else None), looked

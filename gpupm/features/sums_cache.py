@@ -1,7 +1,8 @@
 """Sums on disk: a file for each chunk of frames, and a record in it for each frame.
 
-A record is served only to the same file, regions, kernel and engine. Its sensitive-pixel features
-are served only to the set of masks that made them.
+A record is served only to the same file, early views, kernel and engine; and, unless those views
+were sure of it, to the same late ones. Its sensitive-pixel features are served only to the set of
+masks that made them.
 """
 
 from dataclasses import dataclass
@@ -11,19 +12,22 @@ from pathlib import Path
 import numpy as np
 import xxhash
 
+from ..compute.digests import digest
 from ..compute.whole_files import replacing
-from ..engines.sums import MAX_SETS, TILE_COLUMNS, TILE_ROWS, Regions, Sums
+from ..engines.landmarks import Verdict
+from ..engines.sums import MAX_SETS, SIGHTING, TILE_COLUMNS, TILE_ROWS, Sums
 from ..feature_names import PSP_NAMES
+from ..views.view import View, early_views
 from .chunks import cut
 from .psp_features import from_sums
 
-_SUMS = ("histogram", "sky", "rois", "tiles")
+_SUMS = ("histogram", "sky", "rois", "tiles", "sightings")
 
 
 @dataclass(frozen=True)
 class SumsCache:
     folder: Path | None  # with none, nothing is kept
-    regions: Regions
+    views: tuple[View, ...]
     engine: str
 
     @cached_property
@@ -32,9 +36,12 @@ class SumsCache:
             [
                 ("id", "u8"),  # 0 until the frame's bytes have been read
                 ("digest", "u8"),
+                ("width", "u4"),
+                ("late_key", "u8"),
+                ("sightings", SIGHTING),
                 ("histogram", "u4", 256),
                 ("sky", "i8", 3),
-                ("rois", "i8", (len(self.regions.rois), 3)),
+                ("rois", "i8", (max(len(view.roi_names) for view in self.views), 3)),
                 ("tiles", "u4", (TILE_ROWS, TILE_COLUMNS, 5)),
                 ("set_keys", "u8", MAX_SETS),
                 ("psp", "f4", (MAX_SETS, len(PSP_NAMES))),
@@ -43,11 +50,22 @@ class SumsCache:
 
     @cached_property
     def set_keys(self) -> np.ndarray:
-        return np.array([int(key[:16], 16) for key in self.regions.set_keys], np.uint64)
+        """A row for each view. 0 stands for no set."""
+        keys = np.zeros((len(self.views), MAX_SETS), np.uint64)
+        for row, view in zip(keys, self.views, strict=True):
+            row[: len(view.regions.sets)] = list(map(_number, view.regions.set_keys))
+        return keys
+
+    @cached_property
+    def late_key(self) -> int:
+        return _number(digest([view.key for view in self.views]))
+
+    @cached_property
+    def _seed(self) -> int:
+        return _number(digest(self.engine, [view.key for view in early_views(self.views)]))
 
     def _checksum(self, data: bytes | memoryview) -> bytes:
-        seed = xxhash.xxh3_64_intdigest((self.regions.key + self.engine).encode())
-        return xxhash.xxh3_128_digest(data, seed)
+        return xxhash.xxh3_128_digest(data, self._seed)
 
     def _path(self, chunk: int) -> Path:
         assert self.folder
@@ -76,22 +94,29 @@ class SumsCache:
                     draft.write_bytes(self._checksum(data) + data)
 
     def fill(self, records: np.ndarray, rows: np.ndarray, sums: Sums) -> None:
-        sets = len(self.set_keys)
         for name in _SUMS:
             records[name][rows] = getattr(sums, name)
-        records["psp"][rows, :sets] = from_sums(sums)
-        records["set_keys"][rows] = np.pad(self.set_keys, (0, MAX_SETS - sets))
+        records["psp"][rows, : sums.masks.shape[1]] = from_sums(sums)
+        records["set_keys"][rows] = self.set_keys[sums.sightings["view"]]
+        records["late_key"][rows] = self.late_key
 
     def outdated(self, records: np.ndarray, needs_psp: np.ndarray) -> np.ndarray:
-        """Which records lack PSP features: those that never had any, and of those whose masks have
-        changed since, only the ones that need them."""
-        keys = records["set_keys"][:, : len(self.set_keys)]
-        return (keys == 0).any(axis=1) | ((keys != self.set_keys).any(axis=1) & needs_psp)
+        """Which records the late views may place otherwise, and which lack PSP features: those that
+        never had any, and of those whose masks have changed since, only the ones that need them."""
+        sightings, keys = records["sightings"], records["set_keys"]
+        stray = (sightings["early"] != Verdict.SURE) & (records["late_key"] != self.late_key)
+        wanted = self.set_keys[np.where(stray, 0, sightings["view"])]
+        stale = (wanted != 0) & (keys != wanted)
+        return stray | (stale & ((keys == 0) | np.reshape(needs_psp, (-1, 1)))).any(axis=1)
 
-    def psp_of(self, records: np.ndarray) -> np.ndarray:
-        sets = len(self.set_keys)
-        current = records["set_keys"][:, :sets] == self.set_keys
+    def psp_of(self, records: np.ndarray, view: int) -> np.ndarray:
+        sets = len(self.views[view].regions.sets)
+        current = records["set_keys"][:, :sets] == self.set_keys[view, :sets]
         return np.where(current[..., None], records["psp"][:, :sets], np.nan)
+
+
+def _number(key: str) -> int:
+    return int(key[:16], 16)
 
 
 def _rows(records: np.ndarray) -> np.ndarray:
@@ -99,6 +124,13 @@ def _rows(records: np.ndarray) -> np.ndarray:
     return records.view(np.uint8).reshape(len(records), -1)
 
 
-def sums_of(records: np.ndarray) -> Sums:
-    histogram, sky, rois, tiles = (records[name] for name in _SUMS)
-    return Sums(histogram, sky, rois, tiles, np.zeros((len(records), 0)))
+def sums_of(records: np.ndarray, view: View) -> Sums:
+    histogram, sky, rois, tiles, sightings = (records[name] for name in _SUMS)
+    return Sums(
+        histogram,
+        sky,
+        rois[:, : len(view.roi_names)],
+        tiles,
+        np.zeros((len(records), 0)),
+        sightings,
+    )

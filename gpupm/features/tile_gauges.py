@@ -9,7 +9,7 @@ import pandas as pd
 from ..engines.sums import BLUE, DARK, GREY, TILE_COLUMNS, TILE_ROWS, Regions
 from ..feature_names import Gauge
 from .batch import Batch
-from .brightness import airlight, tile_means
+from .brightness import airlight
 
 
 class _Layout(NamedTuple):
@@ -21,7 +21,7 @@ class _Layout(NamedTuple):
 def tile_gauges(batch: Batch) -> pd.DataFrame:
     """Dark over the airlight, then blue over the sky's blue. Both cancel the exposure."""
     regions = batch.view.regions
-    layout, means = _layout(regions), tile_means(batch.sums, regions)
+    layout, means = _layout(regions), batch.tile_means
     ground = means[:, layout.ground[0], layout.ground[1]]
     light = airlight(batch.sums, regions)[:, None]
     if layout.sky:

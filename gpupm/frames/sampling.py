@@ -7,8 +7,8 @@ import pandas as pd
 def even_rows(count: int, most: int) -> np.ndarray:
     """Up to `most` of `count` rows: one from each equal stretch, not at a fixed stride, which could
     fall on the same hour of every day."""
-    if count <= most:
-        return np.arange(count)
+    if count <= most or not most:
+        return np.arange(min(count, most))
     edges = np.arange(most + 1) * count // most
     return edges[:-1] + (np.arange(most) * 0.618034 % 1 * np.diff(edges)).astype(int)
 

@@ -143,6 +143,11 @@ class Framing(Section):
     rois: Annotated[tuple[Roi, ...], BeforeValidator(as_list), Field(max_length=MAX_ROIS)] = ()
     sky: str | None = None  # "otsu", "none", or the path of a mask
     check_clock: bool = True
+    working_width: Annotated[int, Field(ge=128)] = 1280
+
+    @property
+    def has_regions(self) -> bool:
+        return bool(self.crop or self.rois or self.sky)
 
     @model_validator(mode="after")
     def _distinct_rois(self) -> Self:
@@ -193,6 +198,7 @@ class Modelling(Section):
     search: Annotated[Literal["screened", "exhaustive"], Lower] = "screened"
     seed: Annotated[int, Field(ge=0)] = 0
     threshold: Annotated[Number, Field(gt=0)] = 35  # µg/m³, for hits and false alarms
+    night: bool = True
 
     @property
     def recipes(self) -> tuple[str, ...]:

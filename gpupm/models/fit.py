@@ -14,6 +14,7 @@ from .svr_search import Search
 
 COVERAGE = 0.9
 QUANTITIES = ("estimate", "low", "high", "extrapolated")  # what Fit.judge gives
+UNFAMILIAR, HAZIER = 1, 2  # why a frame is extrapolated, if it is
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,7 @@ class Fit:
             ends = (estimate[:, None] + OFFSET) * np.exp(self.interval) - OFFSET
             distances = squared_distances(self._place(raw), self.seen).min(axis=1)
             out[:, 1:3] = np.maximum(ends, 0)
-            out[:, 3] = (distances > self.reach) | (estimate > self.highest)
+            out[:, 3] = np.where(estimate > self.highest, HAZIER, distances > self.reach)
         return out
 
     def with_interval(

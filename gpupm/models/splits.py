@@ -1,5 +1,6 @@
 """Who is trained on and who is held out. Nothing here looks at the value of a reading."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -98,6 +99,13 @@ def plan(frames: pd.DataFrame, longitude: float, seed: int) -> pd.DataFrame:
     return frames.assign(day=day, block=block, fold=folds, late=late, random_fold=random)
 
 
+def past(frames: pd.DataFrame) -> pd.DataFrame:
+    """The frames before any that the forward test scores: all, if there is no plan."""
+    if "late" not in frames or not frames["late"].any():
+        return frames
+    return frames[frames["block"] < frames.loc[frames["late"], "block"].min()]
+
+
 def block_name(frames: pd.DataFrame) -> str:
     """What plan() made the folds of."""
     return "day" if (frames["block"] == frames["day"]).all() else "week"
@@ -123,6 +131,13 @@ def inner_folds(groups: Any, rows: np.ndarray) -> np.ndarray:
     if len(names) < 2:
         raise ValueError("Tuning needs rows of at least two groups, or two weeks.")
     return codes if len(names) <= FOLDS else deal(len(names), 0)[codes]
+
+
+def has_enough(frames: pd.DataFrame, longitude: float) -> bool:
+    with suppress(InputError):
+        require_enough(frames, longitude, "")
+        return True
+    return False
 
 
 def require_enough(frames: pd.DataFrame, longitude: float, context: str) -> None:

@@ -37,13 +37,16 @@ def validate(
     table: Features, training: pd.DataFrame, settings: Modelling, workers: Workers, label: str = ""
 ) -> Evaluation:
     """`training` is training_table's."""
+    # The forward test has only the views that the past alone gave.
+    training = training.assign(late=training["late"] | ~training["foreseen"])
     splits = _splits(training)
     frames = table.frames.loc[
-        usable(table.frames), ["fold", "late", "random_fold", *weather_names(training)]
+        usable(table.frames), ["fold", "late", "foreseen", "random_fold", *weather_names(training)]
     ]
     trials = _trials(settings, splits, frames)
     evaluation = evaluate(trials, training, workers, table.map, label)
     estimates = pd.concat([evaluation.estimates, _means(splits, training, frames)], axis=1)
+    estimates.loc[~frames["foreseen"], estimates.columns.get_level_values(1) == "forward"] = np.nan
     return replace(evaluation, estimates=estimates.sort_index(axis=1))
 
 
@@ -57,7 +60,7 @@ def training_table(table: Features) -> pd.DataFrame:
 def _splits(training: pd.DataFrame) -> list[Split]:
     """Those with the most work come first, so that the workers finish together."""
     late = FORWARD.holds_out(training)
-    can_go_forward = late.any() and training["fold"][~late].nunique() > 1
+    can_go_forward = (late & training["foreseen"]).any() and training["fold"][~late].nunique() > 1
     return [*RANDOM, FINAL, *BLOCKED, *([FORWARD] if can_go_forward else [])]
 
 

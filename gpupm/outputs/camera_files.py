@@ -19,7 +19,7 @@ def write_outputs(folder: Path, products: Products) -> None:
     """Every file, or none."""
     report = load(f"{__package__}.report_page")  # Matplotlib is slow to import; a rerun needs none
     metrics = products.metrics
-    scene = scene_picture(products.view, metrics["simulated"])
+    scene = scene_picture(products.views, metrics["simulated"])
     with staging(folder) as stage:
         write_csv(products.estimates, stage / "estimates.csv")
         products.features.to_parquet(stage / "features.parquet", index=False)

@@ -44,6 +44,11 @@ def chart(draw: Callable[Concatenate[Axes, P], None]) -> Callable[P, str]:
     return render
 
 
+def _date_axis(axes: Axes) -> None:
+    axes.xaxis.set_major_locator(locator := AutoDateLocator(minticks=3, maxticks=7))
+    axes.xaxis.set_major_formatter(ConciseDateFormatter(locator))
+
+
 def _legend(axes: Axes, **options: Any) -> None:
     axes.legend(
         **{"loc": "upper right", "fontsize": 9, "framealpha": 0.7, "edgecolor": "none"} | options
@@ -75,8 +80,7 @@ def over_time(axes: Axes, readings: pd.DataFrame, estimates: pd.DataFrame) -> No
     bars = np.column_stack([estimates["low"], estimates["high"], np.full(len(times), np.nan)])
     axes.plot(times.repeat(3), bars.ravel(), color=BLUE, alpha=0.3, lw=1, label="90 % interval")
     axes.plot(times, estimates["estimate"], ".", color=BLUE, ms=3, label="estimate")
-    axes.xaxis.set_major_locator(locator := AutoDateLocator(minticks=3, maxticks=7))
-    axes.xaxis.set_major_formatter(ConciseDateFormatter(locator))
+    _date_axis(axes)
     axes.set(ylabel=f"PM2.5, {UNIT}", ylim=(0, 1.15 * axes.get_ylim()[1]))
     _legend(axes, ncols=3, columnspacing=1, handlelength=1.2)
 
@@ -164,3 +168,15 @@ def lines(axes: Axes, table: pd.DataFrame, label: str) -> None:
         axes.plot(table.index, table[name], "o-", ms=4, label=name)
     axes.set(xlabel=table.index.name, ylabel=label)
     _legend(axes, loc="best")
+
+
+@chart
+def shifts(axes: Axes, days: pd.DataFrame) -> None:
+    """`days` has `day`, `shift_x` and `shift_y`."""
+    when = days["day"].dt.tz_localize(None).to_numpy()
+    for name, colour, label in (("shift_x", BLUE, "right"), ("shift_y", ORANGE, "down")):
+        axes.plot(when, 100 * days[name], ".", color=colour, ms=4, label=label)
+    reach = max(1, 130 * days[["shift_x", "shift_y"]].abs().max(axis=None))
+    axes.set(ylabel="% of the frame", ylim=(-reach, reach))
+    _date_axis(axes)
+    _legend(axes, ncols=2, loc="lower left")

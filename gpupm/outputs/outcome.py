@@ -22,5 +22,5 @@ class Outcome:
         return pd.read_csv(
             self.folder / "estimates.csv",
             parse_dates=["time"],
-            dtype={"file": "str", "fold": "Int64"},
+            dtype={"file": "str", "fold": "Int64", "reason": "str", "view": "Int64"},
         )

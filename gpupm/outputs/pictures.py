@@ -2,6 +2,7 @@
 
 import base64
 import io
+from collections.abc import Sequence
 
 import numpy as np
 from PIL import Image, ImageDraw
@@ -11,6 +12,7 @@ from ..views.view import View
 
 SKY, SOBEL, DCP = (40, 170, 255), (255, 214, 0), (225, 70, 225)
 ROI, CROP = (255, 50, 40), (255, 255, 255)
+_BACKGROUND = (25, 25, 25)
 
 
 def data_url(picture: Image.Image | np.ndarray, width: int = 640) -> str:
@@ -39,14 +41,24 @@ def tinted(view: View, layers: list[tuple[np.ndarray, tuple[int, int, int], floa
     return image
 
 
-def scene_picture(view: View, simulated: bool) -> Image.Image:
+def scene_picture(views: Sequence[View], simulated: bool) -> Image.Image:
+    """Each view, in rows of up to three."""
+    pictures = [view_picture(view, simulated, len(views) > 1) for view in views]
+    (width, height), across = pictures[0].size, min(len(views), 2 if len(views) <= 4 else 3)
+    page = Image.new("RGB", (across * width, -(-len(views) // across) * height), _BACKGROUND)
+    for index, picture in enumerate(pictures):
+        page.paste(picture, (index % across * width, index // across * height))
+    return page
+
+
+def view_picture(view: View, simulated: bool, numbered: bool) -> Image.Image:
     regions = view.regions
     layers, legend = [(regions.sky, SKY, 0.35)], {"crop": CROP, "sky": SKY, "ROI": ROI}
     for bits in regions.sets[:1]:
         layers += [(bits & DCP_BIT > 0, DCP, 0.35), (bits & SOBEL_BIT > 0, SOBEL, 0.45)]
         legend |= {"Sobel-sensitive pixels": SOBEL, "dark-channel-sensitive pixels": DCP}
     image = tinted(view, layers)
-    page = Image.new("RGB", (image.width, image.height + 32), (25, 25, 25))
+    page = Image.new("RGB", (image.width, image.height + 32), _BACKGROUND)
     page.paste(image)
     draw, scale = ImageDraw.Draw(page), image.width / regions.size[0]
     draw.rectangle((scale * np.array(regions.crop) - (0, 0, 1, 1)).tolist(), outline=CROP)
@@ -66,8 +78,6 @@ def scene_picture(view: View, simulated: bool) -> Image.Image:
         draw.rectangle((x, image.height + 9, x + 14, image.height + 23), fill=colour)
         draw.text((x + 20, image.height + 7), label, "white", font_size=15)
         x += 44 + draw.textlength(label, font_size=15)
-    if simulated:
-        draw.text(
-            (image.width - 10, image.height + 7), "SIMULATED", "white", anchor="ra", font_size=15
-        )
+    title = "   ".join([f"view {view.number}"] * numbered + ["SIMULATED"] * simulated)
+    draw.text((image.width - 10, image.height + 7), title, "white", anchor="ra", font_size=15)
     return page

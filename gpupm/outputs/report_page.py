@@ -7,18 +7,21 @@ import numpy as np
 import pandas as pd
 from PIL import Image
 
+from ..errors import spell_counts
 from ..estimates.diagnosis import Accuracy, Diagnosis, Haze
+from ..frames.statuses import REASONS
 from . import charts, verdict
 from .page import Figure, Section, write_page
 from .pictures import data_url
+from .views_section import views_section
 
 STATUS_MEANINGS = {
     "no_time": "no certain time in its name or EXIF",
     "night": "the sun was under 5° high",
-    "unreadable": "empty, cut short, damaged or not an image",
-    "duplicate": "the same bytes as the frame before",
-    "fog": "humidity of 95 % or more",
-    "other_scene": "not this camera's usual view",
+    "unreadable": "damaged, too small, smeared or not an image",
+    "duplicate": "the same picture as an earlier frame",
+    "fog": "humidity of 95 % or more, or haze that erases the scene",
+    "other_scene": "no view with a model, or a picture that would mislead",
     "extrapolated": "estimated, but unlike the training frames or above their readings",
     "ok": "a good daytime frame",
 }
@@ -43,7 +46,11 @@ def write_report(
     opening = Section(
         "How good is this camera as a monitor?", verdict.answer(metrics), cards=_cards(metrics)
     )
-    sections = [opening, _scene(scene, diagnosis.extremes)]
+    sections = [
+        opening,
+        _scene(scene, diagnosis.extremes),
+        views_section(metrics, diagnosis.shifts),
+    ]
     if accuracy := diagnosis.accuracy:
         sections += [_estimates(accuracy, metrics), _errors(accuracy), _recipes(accuracy, metrics)]
     sections += [_accounts(metrics), _settings(metrics)]
@@ -64,8 +71,8 @@ def _cards(metrics: dict[str, Any]) -> dict[str, str]:
 
 
 def _scene(scene: Image.Image, extremes: list[Haze]) -> Section:
-    caption = "The typical frame, with the regions that are measured."
-    figures = [Figure(data_url(scene, 960), caption, "wide")]
+    caption = "The typical frame of each view, with the regions that are measured."
+    figures = [Figure(data_url(scene, min(scene.width, 1440)), caption, "wide")]
     for haze in extremes:
         frame = haze.example.frame
         reading = "" if np.isnan(frame["pm25"]) else f", {frame['pm25']:.1f} µg/m³"
@@ -153,8 +160,16 @@ def _recipes(accuracy: Accuracy, metrics: dict[str, Any]) -> Section:
 
 def _accounts(metrics: dict[str, Any]) -> Section:
     frames = metrics["frames"]
-    statuses = [(status, n, STATUS_MEANINGS[status]) for status, n in frames["status"].items()]
-    tables, rows = [pd.DataFrame(statuses, columns=["status", "frames", "meaning"])], []
+    statuses = [
+        (
+            status,
+            n,
+            STATUS_MEANINGS[status],
+            spell_counts({why: frames["reasons"].get(why, 0) for why in REASONS[status]}),
+        )
+        for status, n in frames["status"].items()
+    ]
+    tables, rows = [pd.DataFrame(statuses, columns=["status", "frames", "meaning", "reasons"])], []
     for source in filter(None, [metrics["readings"], *metrics["weather"]["tables"]]):
         for variable, counts in source["rows"].items():
             rows += [(variable, what, n) for what, n in counts.items()]

@@ -89,7 +89,7 @@ def _opening(findings: Findings) -> Section:
 def _figures(findings: Findings, simulated: bool) -> dict[str, list[Figure]]:
     """By some words of their section's title."""
     tables, view, y = findings.tables, findings.view, findings.readings
-    regions = pictures.scene_picture(view.with_sets(()), simulated)
+    regions = pictures.scene_picture([view.with_sets(())], simulated)
     by_level = charts.lines(tables["liu_fig6"].set_index("PM2.5, µg/m³"), "share of its largest")
     return {
         "Fig 9": [

@@ -11,7 +11,7 @@ from ..compute.digests import digest
 from ..feature_names import WEATHER, WEATHER_PREFIX
 from ..frames.given_frames import given_frames
 from ..frames.listing import camera_frames
-from ..frames.statuses import daytime, first_status
+from ..frames.statuses import daytime, judged
 from ..frames.sun import NIGHT_ZENITH, sun
 from ..job.settings import Camera
 from ..job.site import Site
@@ -92,10 +92,10 @@ def _joined(
     frames = pd.concat([frames, sun(times, site), measured, air], axis=1)
     conditions = {
         "no_time": times.isna().to_numpy(),
-        "night": frames["solar_zenith"].to_numpy() >= NIGHT_ZENITH,
-        "fog": np.asarray(frames.get("humidity", 0)) >= FOG_HUMIDITY,
+        "too_dark": frames["solar_zenith"].to_numpy() >= NIGHT_ZENITH,
+        "humid": np.asarray(frames.get("humidity", 0)) >= FOG_HUMIDITY,
     }
-    frames["status"] = first_status(conditions)
+    frames = frames.assign(**judged(conditions))
     tables = tuple(table for table in weather if isinstance(table, Readings))
     notes = notes + [note for table in (readings, *tables) if table for note in table.notes]
     return Inputs(frames, readings, tables, tuple(dict.fromkeys(notes)))

@@ -70,7 +70,7 @@ def build_city(size: tuple[int, int], rng: np.random.Generator) -> City:
     return City(depth, albedo, facing, leaves.astype(np.float32), windows, heading, horizon)
 
 
-def render(city: City, hour: Any, caption: str, rng: np.random.Generator) -> Image.Image:
+def render(city: City, hour: Any, rng: np.random.Generator) -> np.ndarray:
     """I = J t + A (1 - t), with t = exp(-extinction * depth), as an automatic camera records it.
 
     `hour` has simulate_air's columns, and the sun's zenith and azimuth in degrees.
@@ -108,7 +108,11 @@ def render(city: City, hour: Any, caption: str, rng: np.random.Generator) -> Ima
         radiance += (city.windows & (rng.random((height, width)) < 0.3)) * t * _rgb(0.7, 0.55, 0.25)
     noise = rng.standard_normal((height, width), np.float32) * 1.5
     pixels = (255 * radiance ** (1 / 2.2) + noise).clip(0, 255).astype(np.uint8)
-    image = Image.merge("RGB", [Image.fromarray(channel) for channel in pixels])
+    return np.dstack(pixels)
+
+
+def captioned(pixels: np.ndarray, caption: str) -> Image.Image:
+    image, (height, width) = Image.fromarray(pixels), pixels.shape[:2]
     draw = ImageDraw.Draw(image)
     draw.rectangle((0, 0, width, height // 22), fill="black")
     draw.text((4, 1), caption, fill="white", font_size=height // 30 + 1)

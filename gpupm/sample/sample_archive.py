@@ -6,7 +6,7 @@ import os
 import tempfile
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +17,7 @@ from ..compute.workers import cpu_limit
 from ..frames.sun import sun
 from ..job.settings import Camera
 from ..job.site import Site
+from .troubles import Troubles
 
 CAMERA = "00000001"
 MARKER = "SIMULATED.txt"
@@ -34,6 +35,7 @@ class Simulation:
     size: tuple[int, int] = (640, 360)
     latitude: float = 31.24
     longitude: float = 121.49
+    troubles: Troubles = field(default_factory=Troubles)
 
 
 def is_simulated(camera: Camera) -> bool:
@@ -55,10 +57,12 @@ def ensure_sample(folder: Path, simulation: Simulation | None = None) -> None:
 
 def _write(folder: Path, simulation: Simulation) -> None:
     from .air import simulate_air
-    from .city import build_city, render
+    from .city import build_city, captioned, render
 
     rng = np.random.default_rng(simulation.seed)
-    city = build_city(simulation.size, rng)
+    troubles = simulation.troubles
+    others = np.random.default_rng(simulation.seed).spawn(troubles.presets - 1)
+    cities = [build_city(simulation.size, each) for each in (rng, *others)]
     first = pd.Timestamp(simulation.start, tz="UTC")
     hours = pd.date_range(
         first - pd.Timedelta(days=1), periods=24 * (simulation.days + 2), freq="h"
@@ -76,21 +80,24 @@ def _write(folder: Path, simulation: Simulation) -> None:
         air.loc[times.dt.floor("h")]
         .reset_index(drop=True)
         .join(sun(times, site))
+        .join(troubles.script(len(times), simulation.seed))
         .assign(time=times)
     )
+    rows = list(frames.itertuples())
 
     def photograph(frame: Any) -> bytes:
         caption = (
             f"SIMULATED CAMERA {CAMERA}  -  not a real place  -  {frame.time:%Y-%m-%d %H:%M} UTC"
         )
-        stream = io.BytesIO()
-        render(city, frame, caption, np.random.default_rng([simulation.seed, frame.Index])).save(
-            stream, "JPEG", quality=85
+        shown, stream = rows[frame.shows], io.BytesIO()
+        pixels = render(
+            cities[shown.preset], shown, np.random.default_rng([simulation.seed, shown.Index])
         )
+        captioned(troubles.befall(pixels, shown), caption).save(stream, "JPEG", quality=85)
         return stream.getvalue()
 
     with ThreadPoolExecutor(cpu_limit()) as pool:
-        files = list(pool.map(photograph, frames.itertuples()))
+        files = list(pool.map(photograph, rows))
     # What real archives hold: an empty file, half a download, an error page, a frozen camera.
     day = frames.index[(frames["solar_zenith"] < 80) & (frames["solar_zenith"].shift() < 80)]
     empty, cut, page, frozen = day[np.arange(1, 5) * len(day) // 5]

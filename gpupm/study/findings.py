@@ -30,9 +30,9 @@ class Findings:
 
 
 def study_features(
-    table: FeatureTable, training: pd.DataFrame, camera: Camera, seed: int
+    table: FeatureTable, view: View, training: pd.DataFrame, camera: Camera, seed: int
 ) -> Findings:
-    frames, view = _study_frames(training, seed), table.extractor.view
+    frames = _study_frames(training, seed)
     plan = plan_experiments(frames)
     tables, estimates = run_experiments(frames, plan, table.workers, camera.name)
     tables["liu_table4"] = descriptions.correlations(frames)
@@ -49,7 +49,7 @@ def study_features(
         tables=tables,
         readings=frames["pm25"],
         estimates=estimates,
-        skies=read_examples(view, examples)[0],
+        skies=read_examples([view], examples)[0],
         view=view,
         with_reading=int(labelled(table.frames).sum()),
         block=block_name(table.frames),

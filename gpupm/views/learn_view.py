@@ -1,6 +1,7 @@
-"""Learning a camera's view from a sample of its frames, without its readings."""
+"""Learning one view's regions, and what its frames usually hold."""
 
 import io
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -8,7 +9,11 @@ from PIL import Image
 
 from ..compute.backend import Backend
 from ..engines.decode import decode
-from ..engines.sums import TILE_COLUMNS, Box, Regions
+from ..engines.detail import detail_and_seam
+from ..engines.dispatch import sum_frames
+from ..engines.landmarks import Landmark
+from ..engines.shifts import aligned
+from ..engines.sums import GREY, TILE_COLUMNS, Box, Regions
 from ..errors import InputError, RunError
 from ..frames import archives
 from ..frames.contents import contents
@@ -16,49 +21,65 @@ from ..frames.sampling import spread
 from ..job.settings import Crop, Framing
 from ..parsing.paths import read_file
 from . import layout
-from .survey import signatures_inside
+from .guards import signatures
+from .norms import Norms, outside_shares
 from .view import View
 
-MEAN_OF = 48
-MIN_SIDE = 32
+REFERENCES = 64
 PICTURE_WIDTH = 960
 
 
-def learn_view(backend: Backend, framing: Framing, sample: pd.DataFrame) -> View:
-    """`sample` is survey()'s."""
-    size = max(sample["shape"].mode())
-    if min(size) < MIN_SIDE:
-        raise InputError(
-            f"images: the frames are {size[0]}x{size[1]}; {MIN_SIDE} pixels a side is the least."
-        )
-    usual = sample[[shape == size for shape in sample["shape"]]]
-    mean, gradients = _mean_frame(spread(usual, MEAN_OF), size, find_edges=not framing.crop)
-    crop = _given_crop(framing.crop, size) if framing.crop else layout.find_crop(gradients, size)
+@dataclass(frozen=True)
+class Members:
+    """Frames of one view, each with its `shift_x` and `shift_y` in pixels."""
+
+    frames: pd.DataFrame
+    size: tuple[int, int]
+    crop: Box  # what the banners leave
+    landmarks: tuple[Landmark, ...]
+
+
+def learn_view(backend: Backend, item: tuple[Framing, Members]) -> View:
+    framing, members = item
+    size = members.size
+    crop = given_crop(framing.crop, size) if framing.crop else members.crop
+    mean, norms = _mean_and_norms(spread(members.frames, REFERENCES), Regions.plain(size, crop))
     sky = _sky(framing, mean, crop, backend)
     rois = {roi.name: _in_crop(_pixels(roi.box, size), crop, roi.name) for roi in framing.rois}
     rois = rois or {"skyline": layout.find_roi(mean.crop(crop), sky)}
-    references = signatures_inside(sample, np.divide(crop, size * 2)).astype(np.float32)
-    regions = Regions(size, crop, sky, tuple(rois.values()))
     mean.thumbnail((PICTURE_WIDTH, PICTURE_WIDTH))
-    return View(regions, tuple(rois), references, np.array(mean))
+    return View(
+        regions=Regions(size, crop, sky, tuple(rois.values())),
+        roi_names=tuple(rois),
+        references=signatures(norms.means[..., GREY].astype(np.float32)).astype(np.float32),
+        landmarks=members.landmarks,
+        norms=norms if members.landmarks else None,
+        typical=np.array(mean),
+    )
 
 
-def _mean_frame(
-    frames: pd.DataFrame, size: tuple[int, int], find_edges: bool
-) -> tuple[Image.Image, list[np.ndarray]]:
-    """Also each frame's gradients near its top and bottom, if they are asked for."""
-    total, count, gradients = np.zeros((size[1], size[0], 3), np.uint16), 0, []
-    for frame in contents(archives.in_reading_order(frames)):
-        if (pixels := decode(frame, size)) is not None:
-            total += pixels
-            count += 1
-            gradients += [layout.edge_gradients(pixels)] if find_edges else []
-    if not count:
+def _mean_and_norms(frames: pd.DataFrame, regions: Regions) -> tuple[Image.Image, Norms]:
+    frames, size = archives.in_reading_order(frames), regions.size
+    total, means, details, shifts = np.zeros((size[1], size[0], 3), np.uint16), [], [], []
+    for frame, shift in zip(
+        contents(frames), frames[["shift_x", "shift_y"]].to_numpy(), strict=True
+    ):
+        if (pixels := decode(frame, size)) is None:
+            continue
+        details.append(detail_and_seam(pixels[None], np.zeros(1, int), regions.crop, shift[None]))
+        pixels = aligned(pixels, regions.crop, shift)
+        total += pixels
+        means.append(sum_frames(Backend(), [pixels], 1, regions).tile_means(regions)[0])
+        shifts.append(shift)
+    if not (count := len(means)):
         raise RunError("Frames that were read a moment ago cannot be read now. Run the job again.")
-    return Image.fromarray(((total + count // 2) // count).astype(np.uint8)), gradients
+    outside = outside_shares(regions, np.array(shifts)) > 0.25
+    detail, seams = (np.concatenate(each).astype(np.float16) for each in zip(*details, strict=True))
+    norms = Norms(np.array(means, np.float16), outside, detail, seams)
+    return Image.fromarray(((total + count // 2) // count).astype(np.uint8)), norms
 
 
-def _given_crop(cut: Crop, size: tuple[int, int]) -> Box:
+def given_crop(cut: Crop, size: tuple[int, int]) -> Box:
     crop = _pixels((cut.left, cut.top, 1 - cut.right, 1 - cut.bottom), size)
     if min(crop.shape) < TILE_COLUMNS:
         raise InputError(f"crop: it leaves {crop.shape[1]}x{crop.shape[0]} pixels. Cut less.")

@@ -1,70 +1,88 @@
-"""A first look at a sample of frames: is the clock right, and which show the main view?"""
+"""A first look at a sample of frames: their sizes, their thumbnails, and their banners."""
 
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 from PIL import Image
 
 from ..compute.workers import Workers
-from ..engines.decode import decode, inspect
-from ..engines.sums import TILE_COLUMNS, TILE_ROWS
-from ..errors import InputError
+from ..engines.decode import decode, own_size, working_size
+from ..engines.outlines import thumbnail_shape, thumbnails
 from ..frames import archives
 from ..frames.contents import contents, fingerprint, locations
 from ..frames.sampling import spread
-from ..frames.statuses import daytime
-from ..job.site import Site
-from ..parsing.clocks import span
-from . import guards
+from . import layout
 
-REFERENCES, CLOCK_SAMPLE = 100, 80
-_THUMBNAIL = (8 * TILE_COLUMNS, 8 * TILE_ROWS)
+FOR_BANNERS = 48  # frames whose edges are looked at
+_COMMON = 0.2  # a size that so many of the frames have is one that the camera really uses
+_SAME_PICTURE = 0.25  # grey levels between two thumbnails, at most of their pixels
 
 
-def survey(frames: pd.DataFrame, site: Site, check_clock: bool, workers: Workers) -> pd.DataFrame:
-    """Daytime frames of the camera's main view, each with its `shape` and a grey `thumbnail`."""
-    day = spread(daytime(frames), REFERENCES)
-    timed = spread(frames[frames["time"].notna()], CLOCK_SAMPLE) if check_clock else day[:0]
-    sample = archives.in_reading_order(frames.loc[day.index.union(timed.index)])
-    step = -(-len(sample) // workers.threads) or 1
-    pieces = [locations(sample[i : i + step]) for i in range(0, max(len(sample), 1), step)]
-    sample = sample.join(pd.concat(workers.map(_glance, pieces)), how="inner")
-    sample = sample.sort_index().drop_duplicates("fingerprint")
-    if len(clocked := sample[sample.index.isin(timed.index)]):
-        guards.check_clock(clocked["time"], clocked["blue"].to_numpy(float), site)
-    if day.empty:
-        raise InputError(
-            f"Every frame was taken at night at {site.latitude:g}, {site.longitude:g}. "
-            f"They span {span(frames['time'])}. Check `timezone`, `latitude` and `longitude`."
-        )
-    sample = sample[sample.index.isin(day.index)]
-    if sample.empty:
-        example = day["file"].iloc[0]
-        raise InputError(
-            f"images: none of {len(day)} sampled daytime frames can be decoded. One is '{example}'."
-        )
-    return sample[guards.main_view(signatures_inside(sample, (0, 0, 1, 1)))]
+@dataclass(frozen=True)
+class Survey:
+    """The frames that can be decoded. Each has its working `size`, its `thumbnail`, the mean `blue`
+    of its top quarter, and perhaps its `edges`: layout.edge_gradients."""
+
+    frames: pd.DataFrame
+
+    def among(self, chosen: pd.DataFrame) -> pd.DataFrame:
+        return self.frames[self.frames.index.isin(chosen.index)]
 
 
-def _glance(frames: pd.DataFrame) -> pd.DataFrame:
-    """A row for each frame that can be decoded. `blue` is the mean of its top quarter."""
+def survey(frames: pd.DataFrame, by_day: pd.DataFrame, width: int, workers: Workers) -> Survey:
+    """Banners are looked for in those that are also in `by_day`."""
+    frames = archives.in_reading_order(frames[~frames.index.duplicated()])
+    places = locations(frames).assign(edges=frames.index.isin(spread(by_day, FOR_BANNERS).index))
+    step = -(-len(frames) // workers.threads) or 1
+    pieces = [places[i : i + step] for i in range(0, max(len(frames), 1), step)]
+    seen = frames.join(pd.concat(workers.map(_glance, pieces, width)), how="inner")
+    return Survey(seen.sort_index().drop_duplicates("fingerprint"))
+
+
+def _glance(width: int, frames: pd.DataFrame) -> pd.DataFrame:
     glances = {}
-    for index, frame in zip(frames.index, contents(frames), strict=True):
-        header = inspect(frame) if isinstance(frame, bytes) else None
-        size = header.size if header and header.plain_jpeg else None  # else known once decoded
-        if frame is None or (pixels := decode(frame, size and _THUMBNAIL)) is None:
+    for (index, wants_edges), frame in zip(frames["edges"].items(), contents(frames), strict=True):
+        if frame is None or (pixels := _at_working_size(frame, width)) is None:
             continue
-        grey = np.asarray(Image.fromarray(pixels).convert("L").resize(_THUMBNAIL))
-        blue = pixels[: len(pixels) // 4 + 1, :, 2].mean()
-        glances[index] = (size or pixels.shape[1::-1], grey, blue, fingerprint(frame))
-    columns = ["shape", "thumbnail", "blue", "fingerprint"]
+        glances[index] = (
+            pixels.shape[1::-1],
+            thumbnails(pixels[None])[0],
+            pixels[: len(pixels) // 4 + 1, ::4, 2].mean(),
+            layout.edge_gradients(pixels) if wants_edges else None,
+            fingerprint(frame),
+        )
+    columns = ["working_size", "thumbnail", "blue", "edges", "fingerprint"]
     return pd.DataFrame(list(glances.values()), pd.Index(list(glances), int), columns, object)
 
 
-def signatures_inside(sample: pd.DataFrame, fractions: Any) -> np.ndarray:
-    """Of each thumbnail, within a box that is given as fractions of the frame."""
-    box = tuple(np.multiply(fractions, _THUMBNAIL * 2))
-    images = (Image.fromarray(thumbnail.astype(np.float32)) for thumbnail in sample["thumbnail"])
-    tiles = [image.resize((TILE_COLUMNS, TILE_ROWS), Image.Resampling.BOX, box) for image in images]
-    return guards.signatures(np.array(tiles))
+def _at_working_size(frame: bytes | np.ndarray, width: int) -> np.ndarray | None:
+    size = own_size(frame, upright=True)
+    return decode(frame, working_size(size, width)) if min(size) else None
+
+
+def usual_size(sample: pd.DataFrame) -> tuple[int, int]:
+    """The smallest that is common, since a frame can be shrunk to suit and not enlarged."""
+    shares = sample["working_size"].value_counts(normalize=True)
+    return min(shares.index[shares >= min(_COMMON, shares.max())])
+
+
+def thumbnails_at(sample: pd.DataFrame, size: tuple[int, int]) -> np.ndarray:
+    shape = thumbnail_shape(size)
+    resized = (
+        small if small.shape == shape else Image.fromarray(small).resize(shape[::-1])
+        for small in sample["thumbnail"]
+    )
+    return (
+        np.array([np.asarray(small) for small in resized], np.float32).reshape(-1, *shape).clip(0)
+    )
+
+
+def distinct(sample: pd.DataFrame, size: tuple[int, int]) -> pd.DataFrame:
+    """Without repeats of one picture: an "offline" card with a clock on it is no view."""
+    pixels = thumbnails_at(sample, size)[:, ::7, ::7].reshape(len(sample), -1)
+    is_new = [
+        (np.mean(np.abs(pixels[:row] - pixels[row]) <= _SAME_PICTURE, axis=1) < 0.85).all()
+        for row in range(len(sample))
+    ]
+    return sample[is_new]

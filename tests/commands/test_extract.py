@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import ROOT
+from helpers import ROOT, run
 from PIL import Image
 
 import gpupm
@@ -33,7 +33,9 @@ def test_a_model_gives_the_runs_features_and_every_recipes_inputs(camera, outcom
     assert found["status"].equals(outcome.estimates["status"].replace("extrapolated", "ok"))
 
 
-def test_with_no_model_a_folder_and_its_tables_give_the_same(camera, known):
+def test_with_no_model_a_folder_and_its_tables_give_the_same(camera, tmp_path):
+    """As a job without readings, which also learns its view from all the frames."""
+    known = pd.read_parquet(run(tmp_path, camera | {"pm25": None}).folder / "features.parquet")
     keys = {key: camera[key] for key in ("latitude", "longitude", "timezone")}
     tables = {key: gpupm.read_table(**camera[key]) for key in ("pm25", "weather")}
     found = extract_features(camera["images"], **keys, **tables)

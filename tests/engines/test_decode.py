@@ -8,7 +8,8 @@ from PIL import Image
 from gpupm.engines import cpu_engine
 from gpupm.engines.decode import decode, inspect
 from gpupm.engines.sums import Regions
-from gpupm.views import guards
+from gpupm.views.picture_faults import picture_faults
+from gpupm.views.view import View
 
 PIXELS = picture(192, 128)
 JPEG = encode(PIXELS, quality=95)
@@ -78,4 +79,5 @@ def test_a_decoders_grey_fill_is_caught_in_the_sums():
     filled, regions = PIXELS.copy(), Regions.plain((192, 128))
     filled[-16:] = 128
     sums = cpu_engine.measure([PIXELS, filled, b"", 0 * PIXELS], 4, regions)
-    assert list(guards.unreadable(sums, regions)) == [False, True, True, False]
+    faults = picture_faults(sums, View(regions, (), np.zeros((1, 15 * 23))))
+    assert list(faults["damaged"] | faults["filled"]) == [False, True, True, False]

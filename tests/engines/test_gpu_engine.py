@@ -12,6 +12,7 @@ from PIL import Image
 import gpupm
 from gpupm.compute.backend import Backend, choose
 from gpupm.engines import cpu_engine, gpu_engine, gpu_kernel
+from gpupm.engines.sums import SIGHTING
 from gpupm.views import layout
 
 REGIONS = random_regions(96, 64, np.random.default_rng(3), cropped=False)
@@ -27,7 +28,7 @@ def mixed_batch():
         encode(picture(seed=1), mode="L"),
         good[: len(good) // 2],
         encode(picture(seed=2), mode="CMYK"),
-        encode(picture(192, 128)),
+        encode(picture(144, 96)),
         None,
         encode(picture(seed=3), "PNG"),
         encode(np.rot90(picture()), exif=turned),
@@ -123,7 +124,7 @@ def test_a_good_frame_that_the_decoder_drops_is_not_lost(emulated, caplog):
 
 def test_padded_rows_are_followed(emulated):
     engine, padded = emulator.engine(emulated), picture(128, 64)
-    sums = engine.launcher(REGIONS)([engine.cp.asarray(padded[:, :96])])
+    sums = engine.launcher(REGIONS)([engine.cp.asarray(padded[:, :96])], np.zeros(1, SIGHTING))
     oracle.assert_matches(sums[0], padded[:, :96], REGIONS)
 
 

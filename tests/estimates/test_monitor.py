@@ -109,9 +109,9 @@ def test_a_bad_model_is_explained(model, tmp_path):
     arrays, bad = dict(np.load(model)), tmp_path / "bad.npz"
     changes = {
         "newer gpupm": {"format_version": 99, "metadata": "anything"},
-        "damaged.*regions": {"scene.crop": np.array([0, 0, 9000, 9000])},
-        "damaged.*pickle": {"fit0.shift": np.array([object()])},
-        "damaged.*NaN": {"fit0.svr.intercept": np.nan},
+        "damaged.*regions": {"view0.crop": np.array([0, 0, 9000, 9000])},
+        "damaged.*pickle": {"view0.fit0.shift": np.array([object()])},
+        "damaged.*NaN": {"view0.fit0.svr.intercept": np.nan},
     }
     for message, change in changes.items():
         np.savez(bad, **arrays | change)
@@ -142,12 +142,15 @@ def test_predicting_does_not_wait_for_scikit_learn(model, paths):
 
 def test_a_model_with_any_array_of_the_wrong_shape_is_called_damaged(model, paths, tmp_path):
     arrays, bad = dict(np.load(model)), tmp_path / "bad.npz"
-    for name in (name for name in arrays if name.startswith("fit0")):
+    wanted = tuple(
+        f"view0.{name}" for name in ("fit0", "outlines", "landmarks", "means", "outside")
+    )
+    for name in (name for name in arrays if name.startswith(wanted)):
         flat = np.ravel(arrays[name])
         for wrong in (flat[:0], flat[None, None], np.append(flat, flat[0])):
             np.savez(bad, **arrays | {name: wrong})
             with pytest.raises(gpupm.InputError, match="damaged"):
                 gpupm.load_model(bad)
-    np.savez(bad, **arrays | {"fit1.columns": ["a", "b", "c"]})
+    np.savez(bad, **arrays | {"view0.fit1.columns": ["a", "b", "c"]})
     with pytest.raises(gpupm.InputError, match="damaged"):
         gpupm.load_model(bad).predict(paths[0])

@@ -17,7 +17,7 @@ def short(loose):
 def test_an_unchanged_job_or_a_model_setting_decodes_nothing(short, tmp_path):
     first = run(tmp_path, short)
     written = (first.folder / "estimates.csv").stat().st_mtime_ns
-    assert (first.decoded, run(tmp_path, short).decoded) == (53, 0)
+    assert (first.decoded, run(tmp_path, short).decoded) == (79, 0)
     assert (first.folder / "estimates.csv").stat().st_mtime_ns == written
     other = run(tmp_path, short, model={"recipe": "psp", "threshold": 20})
     assert other.decoded == 0
@@ -27,12 +27,14 @@ def test_an_unchanged_job_or_a_model_setting_decodes_nothing(short, tmp_path):
 def test_one_more_day_decodes_only_that_day(short, tmp_path):
     camera = with_readings(short, tmp_path, lambda table: table[:"2014-05-28"])
     run(tmp_path, camera | {"end": "2014-05-31"})
-    assert run(tmp_path, camera | {"end": "2014-06-01"}).decoded == 2
+    assert run(tmp_path, camera | {"end": "2014-06-01"}).decoded == 3
 
 
 def test_changed_readings_decode_at_most_their_frames_and_score_as_a_fresh_run(short, tmp_path):
     run(tmp_path, short)
-    camera = with_readings(short, tmp_path, lambda table: table[:"2014-05-22"].shift(5))
+    camera = with_readings(
+        short, tmp_path, lambda table: table.shift(5).fillna(20).where(table.notna())
+    )
     again, fresh = run(tmp_path, camera), run(tmp_path / "fresh", camera)
     assert 0 < again.decoded <= again.estimates.query("status != 'night'")["pm25_measured"].count()
     assert again.metrics["recipes"] == fresh.metrics["recipes"]
@@ -59,7 +61,7 @@ def test_a_changed_frame_or_region_is_measured_again(short, tmp_path):
     outcome = run(tmp_path, camera)
     assert (outcome.decoded, contrasts(outcome).iloc[3]) == (1, before.iloc[9])
     moved = run(tmp_path, camera | {"rois": [{"name": "near", "box": [0, 0.8, 1, 1]}]})
-    assert moved.decoded == 53
+    assert moved.decoded == 79
     assert (contrasts(moved) != before).all()
 
 
@@ -67,12 +69,12 @@ def test_damaged_cache_files_are_made_again(short, tmp_path):
     folder = run(tmp_path, short).folder
     shutil.copytree(folder, tmp_path / "before")
     chunk = sorted((folder / "cache/sums").iterdir())[4]
-    for path in (chunk, folder / "cache/scene.npz", folder / "cache/psp-1.npz"):
+    for path in (chunk, folder / "cache/scene.npz", folder / "cache/psp-1-1.npz"):
         data = bytearray(path.read_bytes())
         data[len(data) // 2] ^= 0xFF
         path.write_bytes(data)
     (folder / "estimates.csv").unlink()
-    assert 0 < run(tmp_path, short).decoded <= 3
+    assert 0 < run(tmp_path, short).decoded <= 4
     same_results(folder, tmp_path / "before")
 
 

@@ -46,7 +46,7 @@ def test_each_file_is_read_on_its_own_tables_clock(camera, tmp_path):
     assert_same_weather(outcome, camera, files)
     arrays = dict(np.load(outcome.folder / "model.npz"))
     metadata = json.loads(str(arrays["metadata"]))
-    del metadata["weather_marks"]  # as 0.1.0 saved it
+    del metadata["about"]["weather_marks"]  # as 0.1.0 saved it
     np.savez(outcome.folder / "model.npz", **arrays | {"metadata": json.dumps(metadata)})
     assert_same_weather(outcome, camera, files)
 

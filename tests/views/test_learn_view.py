@@ -9,7 +9,7 @@ from helpers import DATA, encode, picture, real, run
 from PIL import Image
 
 from gpupm import InputError
-from gpupm.views import guards, kept_view
+from gpupm.views import kept_views
 
 
 def test_the_automatic_scene_cuts_the_banner_and_finds_the_skyline(outcome):
@@ -75,24 +75,16 @@ def test_odd_frames_get_their_statuses_and_stop_nothing(loose, outcome, tmp_path
     table = run(
         tmp_path, loose | {"weather": {"path": "wet.csv", "timezone": "UTC"}}
     ).estimates.set_index("file")
-    assert set(table.loc[[*cards, black, mirrored], "status"]) == {"other_scene"}
+    assert set(table.loc[[*cards, black, mirrored, grey], "status"]) == {"other_scene"}
+    assert table["view"].max() == 1
     assert set(table.filter(like="20140715_0", axis=0)["status"]) == {"fog"}
     assert table.loc["latest.jpg", "status"] == "no_time"
-    assert dict(table["status"].value_counts()[["unreadable", "duplicate"]]) == {
-        "unreadable": 3,
-        "duplicate": 1,
-    }
-    assert table.loc[grey, "status"] in ("ok", "extrapolated")
+    counts = table["status"].value_counts()
+    assert (counts["unreadable"], counts["duplicate"]) == (3, 1)
     assert table.loc[larger, "pm25_estimate"] == pytest.approx(
         before.loc[before["file"].str.endswith(larger), "pm25_estimate"].item(), rel=0.2
     )
     assert (table["pm25_estimate"].notna() == table["status"].isin(["ok", "extrapolated"])).all()
-
-
-def test_the_main_view_is_the_largest_group_unless_there_is_none():
-    unrelated = np.eye(10)
-    assert list(guards.main_view(unrelated[[0, 0, 0, 1, 1, 2]])) == [True] * 3 + [False] * 3
-    assert guards.main_view(unrelated).all()
 
 
 @real
@@ -116,11 +108,11 @@ def test_a_kept_view_is_learned_again_if_the_code_that_learns_it_changes(
 ):
     camera = camera | {"pm25": None, "end": "2014-05-12"}
     run(tmp_path, camera)
-    with mock.patch.object(kept_view, "survey", wraps=kept_view.survey) as survey:
+    with mock.patch.object(kept_views, "learn_views", wraps=kept_views.learn_views) as survey:
         run(tmp_path, camera)
         assert survey.call_count == 0
         read = Path.read_bytes
         monkeypatch.setattr(Path, "read_bytes", lambda p: read(p) + b"#" * (p.name == "layout.py"))
-        monkeypatch.setattr(kept_view, "code_digest", kept_view.code_digest.__wrapped__)
+        monkeypatch.setattr(kept_views, "code_digest", kept_views.code_digest.__wrapped__)
         run(tmp_path, camera)
         assert survey.call_count == 1

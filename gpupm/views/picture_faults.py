@@ -1,0 +1,112 @@
+"""Pictures that would mislead. Each rule reads sums alone, so it holds on both engines."""
+
+import numpy as np
+
+from ..engines.landmarks import Verdict
+from ..engines.sums import BLUE, DARK, GREEN, GREY, RED, Regions, Sums
+from .guards import SAME_SCENE, signatures, unit_vectors
+from .norms import Norms, outside_shares
+from .sharpness import broken_off, is_blurred, is_wet
+from .view import View
+
+
+def picture_faults(sums: Sums, view: View) -> dict[str, np.ndarray]:
+    """By its reason, which frames have each fault."""
+    regions, sightings = view.regions, sums.sightings
+    means, verdict = sums.tile_means(regions), sightings["verdict"]
+    faults = {
+        "damaged": ~sums.histogram.any(axis=1),
+        "filled": _has_filler(sums, regions),
+        "moved": verdict == Verdict.WARPED,
+        "unknown_view": ~is_recognised(verdict, means, view),
+    }
+    if not (norms := view.norms):
+        return faults
+    detail, (veiled, is_hazy) = sightings["detail"].astype(np.float32), _veiled(means, view)
+    is_flat, is_streaked = broken_off(detail, norms)
+    outside = outside_shares(regions, sightings["shift"]).mean(axis=(1, 2))
+    is_blank = detail[:, :, 1].mean(axis=(1, 2, 3)) < 40
+    has_colour = np.median(_colourfulness(norms.means)) > 3
+    return faults | {
+        "filled": faults["filled"] | (is_flat & ~is_streaked),
+        "smeared": is_flat & is_streaked,
+        "torn": sightings["seam"] > max(0.47, np.percentile(norms.seams, 80) + 0.12),
+        "whiteout": faults["unknown_view"] & is_blank & is_hazy,
+        "moved": faults["moved"] | (outside > 0.25),
+        "blurred": is_blurred(detail, veiled, norms),
+        "grey": has_colour & (_colourfulness(means) < 0.6) & ~is_hazy,
+        "purple": _is_purple(means, norms, regions),
+        "rain": is_wet(detail, means[..., GREY], veiled, norms) & ~is_hazy,
+    }
+
+
+def is_recognised(verdict: np.ndarray, means: np.ndarray, view: View) -> np.ndarray:
+    """A weak match needs haze to explain it, or the view's layout. No match needs the layout."""
+    recognised = verdict == Verdict.SURE
+    if recognised.all():
+        return recognised
+    alike = (signatures(means[..., GREY]) @ view.references.T).max(axis=1) >= SAME_SCENE
+    recognised |= alike & (verdict <= Verdict.FOUND)
+    return (
+        recognised | ((verdict == Verdict.FOUND) & _veiled(means, view)[1])
+        if view.norms
+        else recognised
+    )
+
+
+def may_be_damaged(sums: Sums, view: View) -> np.ndarray:
+    """Frames with a faint seam, or whose nearest ground is unlike that of any of the view's own:
+    damage moves all that follows it. So does a new season, so this alone refuses no frame."""
+    if not view.norms:
+        return np.zeros(len(sums), bool)
+
+    def foreground(means: np.ndarray) -> np.ndarray:
+        steps = np.diff(np.log(means[:, -3:, 1:-1, GREY].astype(np.float32) + 10), axis=2)
+        return unit_vectors(np.tanh(steps / 0.15))
+
+    likeness = (foreground(sums.tile_means(view.regions)) @ foreground(view.norms.means).T).max(
+        axis=1
+    )
+    return (likeness < 0.6) | (sums.sightings["seam"] > np.percentile(view.norms.seams, 80) + 0.1)
+
+
+def _veiled(means: np.ndarray, view: View) -> tuple[np.ndarray, np.ndarray]:
+    """The tiles whose darkest parts haze has lifted halfway to the airlight, from where they
+    usually are; and the frames in which most of the ground is so."""
+    assert view.norms
+
+    def paleness(frames: np.ndarray) -> np.ndarray:
+        grey = frames[..., GREY].reshape(len(frames), view.regions.tile_sky.size)
+        airlight = np.sort(grey, axis=1)[:, -grey.shape[1] // 5, None, None]
+        return frames[..., DARK] / np.maximum(airlight, 40).astype(np.float32)
+
+    usual = np.median(paleness(view.norms.means), axis=0)
+    veiled, ground = paleness(means) > (1 + usual) / 2, usual < 0.6
+    # Haze comes from the distance, so whatever is above a veiled tile is veiled too.
+    from_afar = np.logical_and.accumulate(veiled | ~ground, axis=1)
+    return from_afar & ground, (veiled & ground).sum(axis=(1, 2)) > ground.sum() / 2
+
+
+def _has_filler(sums: Sums, regions: Regions) -> np.ndarray:
+    """The mid grey with which JPEG decoders fill what they lost."""
+    filled = (sums.tiles[..., :GREY] == 128 * regions.tile_pixels[..., None]).all(axis=3)
+    return (filled & (regions.tile_pixels > 0)).mean(axis=(1, 2)) > 0.04
+
+
+def _colourfulness(means: np.ndarray) -> np.ndarray:
+    colours = means[..., :GREY].astype(np.float32)
+    return np.ptp(colours, axis=3).mean(axis=(1, 2))
+
+
+def _is_purple(means: np.ndarray, norms: Norms, regions: Regions) -> np.ndarray:
+    """Daylight, smoke and white balance all trade red for blue, and leave green between them.
+    Leaves do not, so the sky is judged or, with no sky, the greenest fifth of the ground."""
+    is_sky = regions.tile_sky > 0.9
+    tiles, rank = (is_sky, 0.5) if is_sky.sum() >= 8 else (np.ones_like(is_sky), 0.8)
+
+    def greenness(frames: np.ndarray) -> np.ndarray:
+        light = np.log(frames[:, tiles].astype(np.float32) + 10)
+        excess = light[..., GREEN] - (light[..., RED] + light[..., BLUE]) / 2
+        return np.sort(excess, axis=1)[:, int(rank * tiles.sum())]
+
+    return greenness(means) < min(np.median(greenness(norms.means)), 0.02) - 0.085
