@@ -58,7 +58,7 @@ def metrics_of(result: Result, notes: Sequence[str]) -> dict[str, Any]:
         "weather": {"tables": [_table(table) for table in result.inputs.weather]},
         "scene": _scene(result.views[0]),
         "views": [_view(result, view) for view in result.views],
-        "moves": moves(frames),
+        "moves": moves(frames, result.views[0].regions.size),
         "notes": [shareable(note, result.camera.paths) for note in notes],
         "engine": {"device": backend.engine, **backend.stages()},
         "settings": result.settings.model_dump(mode="json") | vars(result.camera.site),

@@ -17,13 +17,15 @@ def daily_shifts(frames: pd.DataFrame) -> pd.DataFrame:
     return days[["shift_x", "shift_y"]].median().assign(frames=days.size()).reset_index()
 
 
-def moves(frames: pd.DataFrame) -> list[dict[str, Any]]:
+def moves(frames: pd.DataFrame, size: tuple[int, int]) -> list[dict[str, Any]]:
     """In order of time. `after` and `by` are the days between which each happened."""
     days = daily_shifts(frames)
     found = []
     for number, own in days.groupby("view"):
-        steps = own[["shift_x", "shift_y"]].rolling(3, center=True).median().fillna(own).diff()
-        knocked = np.hypot(steps["shift_x"], steps["shift_y"]) >= KNOCK
+        shifts = own[["shift_x", "shift_y"]]
+        steps = shifts.rolling(3, center=True).median().fillna(shifts).diff()
+        # In a small frame, rounding alone can make a step of a pixel.
+        knocked = (steps.abs() >= np.maximum(KNOCK, 1.4 / np.array(size))).any(axis=1)
         before = own["day"].shift()
         found += [
             _move("shift", number, before[row], own["day"][row]) | steps.loc[row].round(4).to_dict()

@@ -47,6 +47,7 @@ def learn_views(
     size = _size(seen, day, frames, site)
     sample = distinct(seen.among(day), size)
     members = workers.here(_sorted, sample, seen.among(night), size, framing)
+    members = [each for each in members if len(each.frames)]
     if len(members) > 1 and len(others := seen.among(everyday)):
         members = _commonest_first(members, thumbnails_at(others, size))
     automatic = Framing(working_width=framing.working_width)
@@ -67,7 +68,7 @@ def with_late_views(
         replace(view, landmarks=(*view.landmarks, *own.landmarks))
         for view, own in zip(early, late, strict=False)
     ]
-    items = [(Framing(), each) for each in late[len(early) : MAX_VIEWS]]
+    items = [(Framing(), each) for each in late[len(early) : MAX_VIEWS] if len(each.frames)]
     return _numbered([*views, *workers.map(learn_view, items, workers.backend)])
 
 
@@ -154,7 +155,7 @@ def _members(
                 locations(own).join(own[["shift_x", "shift_y"]]), size, own_crop or crop, landmarks
             )
         )
-    return [each for each in members if len(each.frames) or not each.landmarks]
+    return members
 
 
 def _commonest_first(members: list[Members], small: np.ndarray) -> list[Members]:

@@ -26,11 +26,12 @@ def picture_faults(sums: Sums, view: View) -> dict[str, np.ndarray]:
     is_flat, is_streaked = broken_off(detail, norms)
     outside = outside_shares(regions, sightings["shift"]).mean(axis=(1, 2))
     is_blank = detail[:, :, 1].mean(axis=(1, 2, 3)) < 40
+    seam, is_displaced = _tears(sums, regions, norms)
     has_colour = np.median(_colourfulness(norms.means)) > 3
     return faults | {
         "filled": faults["filled"] | (is_flat & ~is_streaked),
         "smeared": is_flat & is_streaked,
-        "torn": sightings["seam"] > max(0.47, np.percentile(norms.seams, 80) + 0.12),
+        "torn": seam > np.where(is_displaced, 0.13, 0.27),
         "whiteout": faults["unknown_view"] & is_blank & is_hazy,
         "moved": faults["moved"] | (outside > 0.25),
         "blurred": is_blurred(detail, veiled, norms),
@@ -55,19 +56,24 @@ def is_recognised(verdict: np.ndarray, means: np.ndarray, view: View) -> np.ndar
 
 
 def may_be_damaged(sums: Sums, view: View) -> np.ndarray:
-    """Frames with a faint seam, or whose nearest ground is unlike that of any of the view's own:
-    damage moves all that follows it. So does a new season, so this alone refuses no frame."""
+    """Either sign of damage, neither of which is enough to refuse a frame."""
     if not view.norms:
         return np.zeros(len(sums), bool)
+    seam, is_displaced = _tears(sums, view.regions, view.norms)
+    return is_displaced | (seam > 0.1)
+
+
+def _tears(sums: Sums, regions: Regions, norms: Norms) -> tuple[np.ndarray, np.ndarray]:
+    """How much more of a seam each frame has than most; and whether its nearest ground is unlike
+    that of any of the view's own frames. Damage moves all that follows it, but so may a season."""
 
     def foreground(means: np.ndarray) -> np.ndarray:
         steps = np.diff(np.log(means[:, -3:, 1:-1, GREY].astype(np.float32) + 10), axis=2)
         return unit_vectors(np.tanh(steps / 0.15))
 
-    likeness = (foreground(sums.tile_means(view.regions)) @ foreground(view.norms.means).T).max(
-        axis=1
-    )
-    return (likeness < 0.6) | (sums.sightings["seam"] > np.percentile(view.norms.seams, 80) + 0.1)
+    likeness = foreground(sums.tile_means(regions)) @ foreground(norms.means).T
+    usual_seam = max(np.percentile(norms.seams, 80), 0.3)
+    return sums.sightings["seam"] - usual_seam, likeness.max(axis=1) < 0.6
 
 
 def _veiled(means: np.ndarray, view: View) -> tuple[np.ndarray, np.ndarray]:

@@ -62,9 +62,12 @@ def _at_working_size(frame: bytes | np.ndarray, width: int) -> np.ndarray | None
 
 
 def usual_size(sample: pd.DataFrame) -> tuple[int, int]:
-    """The smallest that is common, since a frame can be shrunk to suit and not enlarged."""
+    """The commonest, or a common one that is over half as wide: a frame can be shrunk to suit, and
+    not enlarged, so a camera that got a better sensor keeps its earlier frames."""
     shares = sample["working_size"].value_counts(normalize=True)
-    return min(shares.index[shares >= min(_COMMON, shares.max())])
+    commonest = max(shares.index[shares == shares.max()])
+    others = [size for size in shares.index[shares >= _COMMON] if size[0] > commonest[0] / 2]
+    return min([commonest, *others])
 
 
 def thumbnails_at(sample: pd.DataFrame, size: tuple[int, int]) -> np.ndarray:
