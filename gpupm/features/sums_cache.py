@@ -62,7 +62,8 @@ class SumsCache:
 
     @cached_property
     def _seed(self) -> int:
-        return _number(digest(self.engine, [view.key for view in early_views(self.views)]))
+        early = [view.key for view in early_views(self.views)]
+        return _number(digest(self.engine, self.record.descr, early))
 
     def _checksum(self, data: bytes | memoryview) -> bytes:
         return xxhash.xxh3_128_digest(data, self._seed)
