@@ -13,7 +13,7 @@ from ..engines.sums import MAX_SETS
 from ..errors import RunError
 from ..feature_names import PSP_NAMES, WEATHER_PREFIX, versioned, weather_names
 from ..frames.given_frames import IN_MEMORY
-from ..frames.statuses import daytime, judged, usable
+from ..frames.statuses import REASON, daytime, judged, usable
 from ..views.repeats import repeats
 from ..views.view import View
 from .batch import Batch, Family
@@ -50,17 +50,8 @@ class FeatureTable:
         todo = assign_chunks(frames[frames["to_decode"]])
         features = extractor.map([findings, *families], todo, workers, label=label).sort_index()
         found, features = features[FINDINGS], features.drop(columns=FINDINGS)
-        rows, frozen = (
-            frames.index.get_indexer(found.index),
-            repeats(found, frames["time"][found.index]),
-        )
-        reasons = frames["reason"].array.copy()
-        reasons[rows] = (
-            found["reason"].where(found["reason"].array < reasons[rows], reasons[rows]).array
-        )
-        is_frozen = np.zeros(len(frames), bool)
-        is_frozen[rows] = frozen
-        frames = frames.assign(**judged({"frozen": is_frozen}, reasons))
+        rows = frames.index.get_indexer(found.index)
+        frames = _with_faults(frames, rows, found)
         parts = [
             frames.assign(chunk=todo["chunk"].reindex(frames.index, fill_value=-1)),
             found[PLACE].reindex(frames.index),
@@ -94,13 +85,8 @@ class FeatureTable:
     def ranked(self, keep_first: bool) -> Self:
         """With the views numbered from the commonest. With `keep_first`, the first stays 1."""
         counts = daytime(self.frames)["view"].value_counts()
-        order = sorted(
-            self.views,
-            key=lambda view: (
-                not (keep_first and view is self.views[0]),
-                -counts.get(view.number, 0),
-            ),
-        )
+        kept, others = self.views[: int(keep_first)], self.views[int(keep_first) :]
+        order = [*kept, *sorted(others, key=lambda view: -counts.get(view.number, 0))]
         numbers = {view.number: number for number, view in enumerate(order, 1)}
         if all(old == new for old, new in numbers.items()):
             return self
@@ -121,6 +107,16 @@ class FeatureTable:
         frames = frames.assign(stream=frames["chunk"]).sort_values("chunk", kind="stable")
         family = partial(_from_cache, on_features(function, STREAMED))
         return self.extractor.map([family], frames, self.workers, STREAM_ROWS, label)
+
+
+def _with_faults(frames: pd.DataFrame, rows: np.ndarray, found: pd.DataFrame) -> pd.DataFrame:
+    """With the statuses and reasons that the findings give to these rows."""
+    codes, frozen = frames["reason"].array.codes.copy(), np.zeros(len(frames), bool)
+    codes[rows] = np.minimum(codes[rows], found["reason"].array.codes)
+    frozen[rows] = repeats(found, frames["time"].iloc[rows])
+    return frames.assign(
+        **judged({"frozen": frozen}, pd.Categorical.from_codes(codes, dtype=REASON))
+    )
 
 
 def on_features(function: OnFeatures, families: Sequence[Family] = HELD + STREAMED) -> Family:

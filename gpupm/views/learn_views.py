@@ -102,12 +102,9 @@ def _sorted(
     day: pd.DataFrame, night: pd.DataFrame, size: tuple[int, int], framing: Framing
 ) -> list[Members]:
     crop, small = _crop(day, size) or Box(0, 0, *size), thumbnails_at(day, size)
-    window = _window(crop, size) * ~overlays(small)
-    if (
-        framing.crop
-        and np.prod((given := given_crop(framing.crop, size)).shape) > np.prod(size) / 2
-    ):
-        window = _window(given, size) * ~overlays(small)
+    given = given_crop(framing.crop, size) if framing.crop else crop
+    is_large = np.prod(given.shape) > np.prod(size) / 2  # a sliver would be too little to align by
+    window = _window(given if is_large else crop, size) * ~overlays(small)
     sample = Sample(small, window)
     groups = find_groups(sample)[:MAX_VIEWS]
     if sum(group.frames for group in groups) < _EXPLAINED * len(day):
@@ -128,8 +125,8 @@ def _late_members(early: Sequence[View], strays: pd.DataFrame) -> list[Members]:
     crop = _crop(strays, size, _FOR_A_CROP) or crop
     small = thumbnails_at(strays, size)
     # An early landmark is blank where the camera's logos are.
-    unseen = _window(early[0].regions.crop, size) > 0
-    logos = unseen & np.all([each.outline == 0 for each in early[0].landmarks], axis=0)
+    inside = _window(early[0].regions.crop, size) > 0
+    logos = inside & np.all([each.outline == 0 for each in early[0].landmarks], axis=0)
     sample = Sample(small, _window(crop, size) * ~logos)
     groups = find_groups(sample, [view.landmarks for view in early])
     views = [tuple(replace(each, late=True) for each in group.landmarks) for group in groups]
@@ -150,11 +147,8 @@ def _members(
     for view, landmarks in enumerate(views):
         own = frames[is_placed(matches.verdict) & (owners[matches.landmark] == view)]
         own_crop = len(views) > 1 and _crop(own, size, _FOR_A_CROP)
-        members.append(
-            Members(
-                locations(own).join(own[["shift_x", "shift_y"]]), size, own_crop or crop, landmarks
-            )
-        )
+        places = locations(own).join(own[["shift_x", "shift_y"]])
+        members.append(Members(places, size, own_crop or crop, landmarks))
     return members
 
 

@@ -31,7 +31,7 @@ def picture_faults(sums: Sums, view: View) -> dict[str, np.ndarray]:
     return faults | {
         "filled": faults["filled"] | (is_flat & ~is_streaked),
         "smeared": is_flat & is_streaked,
-        "torn": seam > np.where(is_displaced, 0.13, 0.27),
+        "torn": (seam > np.where(is_displaced, 0.13, 0.27)) & ~faults["unknown_view"],
         "whiteout": faults["unknown_view"] & is_blank & is_hazy,
         "moved": faults["moved"] | (outside > 0.25),
         "blurred": is_blurred(detail, veiled, norms),
@@ -47,12 +47,10 @@ def is_recognised(verdict: np.ndarray, means: np.ndarray, view: View) -> np.ndar
     if recognised.all():
         return recognised
     alike = (signatures(means[..., GREY]) @ view.references.T).max(axis=1) >= SAME_SCENE
-    recognised |= alike & (verdict <= Verdict.FOUND)
-    return (
-        recognised | ((verdict == Verdict.FOUND) & _veiled(means, view)[1])
-        if view.norms
-        else recognised
-    )
+    recognised |= alike & np.isin(verdict, (Verdict.FAINT, Verdict.FOUND))
+    if view.norms:
+        recognised |= (verdict == Verdict.FOUND) & _veiled(means, view)[1]
+    return recognised
 
 
 def may_be_damaged(sums: Sums, view: View) -> np.ndarray:

@@ -21,7 +21,8 @@ from gpupm.sample.troubles import Troubles
 def rows(restless_run):
     """The estimates beside the truth."""
     found = restless_run.estimates
-    return found.join(RESTLESS.troubles.script(len(found), 0), rsuffix="_true")
+    truth = RESTLESS.troubles.script(len(found), 0)
+    return found.join(truth.rename(columns={"shift_x": "shift_x_true", "shift_y": "shift_y_true"}))
 
 
 def good(rows):

@@ -66,7 +66,9 @@ def test_odd_frames_get_their_statuses_and_stop_nothing(loose, outcome, tmp_path
     black, mirrored, larger, grey = names[60:64]
     (frames / black).write_bytes(encode(np.zeros((128, 192, 3), np.uint8)))
     Image.open(frames / mirrored).transpose(Image.Transpose.FLIP_LEFT_RIGHT).save(frames / mirrored)
-    Image.open(frames / larger).resize((384, 256)).save(frames / larger, "PNG")
+    Image.open(frames / larger).resize((384, 256), Image.Resampling.NEAREST).save(
+        frames / larger, "PNG"
+    )
     Image.open(frames / grey).convert("L").save(frames / grey)
     shutil.copy(frames / names[0], frames / "latest.jpg")
     weather = pd.read_csv(loose["weather"]["path"], index_col=0, parse_dates=True)
