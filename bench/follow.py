@@ -36,17 +36,27 @@ def disturbances(crop: Box) -> dict[str, Change]:
     def scene(**how: float) -> Change:
         return partial(mishaps.behind_banners, crop=crop, change=partial(mishaps.moved, **how))
 
+    def shifted(x: float, y: float, pixels: np.ndarray) -> np.ndarray:
+        height, width = pixels.shape[:2]
+        return mishaps.moved(pixels, round(x * width) / width, round(y * height) / height)
+
+    def slid(x: float, y: float) -> Change:
+        """By whole pixels, so that nothing is resampled."""
+        return partial(mishaps.behind_banners, crop=crop, change=partial(shifted, x, y))
+
     def shrunk(pixels: np.ndarray) -> np.ndarray:
         return np.array(Image.fromarray(pixels).reduce(3))
 
     return {
-        "2 % down": scene(y=0.02),
-        "4 % down": scene(y=0.04),
-        "4 % up": scene(y=-0.04),
-        "4 % left": scene(x=-0.04),
-        "4 % right": scene(x=0.04),
-        "4 % right and down": scene(x=0.04, y=0.04),
-        "4 % left and up, banners too": partial(mishaps.moved, x=-0.04, y=-0.04),
+        "2 % down": slid(0, 0.02),
+        "4 % down": slid(0, 0.04),
+        "4 % up": slid(0, -0.04),
+        "4 % left": slid(-0.04, 0),
+        "4 % right": slid(0.04, 0),
+        "4 % right and down": slid(0.04, 0.04),
+        "4 % left and up, banners too": partial(shifted, -0.04, -0.04),
+        "the same, resampled": partial(mishaps.moved, x=-0.04, y=-0.04),
+        "4 % right and down, resampled": scene(x=0.04, y=0.04),
         "zoomed 2 %": scene(zoom=1.02),
         "zoomed 10 %": scene(zoom=1.1),
         "rolled 2°": scene(degrees=2),

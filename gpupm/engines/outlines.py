@@ -104,7 +104,7 @@ correlator = lru_cache(maxsize=16)(Correlator)
 
 
 def _summits(surfaces: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each one's highest inner point, and its x and y by a parabola through its neighbours."""
+    """Each one's highest inner point, and its x and y by a Gaussian through its neighbours."""
     *shape, rows, columns = surfaces.shape
     each = surfaces.reshape(-1, rows, columns)
     inner = each[:, 1:-1, 1:-1].reshape(len(each), -1)
@@ -113,6 +113,9 @@ def _summits(surfaces: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     top = each[index, y, x][:, None]
     before = np.column_stack([each[index, y, x - 1], each[index, y - 1, x]])
     after = np.column_stack([each[index, y, x + 1], each[index, y + 1, x]])
-    offset = (after - before) / np.maximum(2 * (2 * top - before - after), 1e-9)
+    # The peak is nearer a Gaussian than a parabola, which would pull it towards whole pixels.
+    floor = 0.05 * np.abs(top) + 1e-9
+    before, middle, after = (np.log(np.maximum(each, floor)) for each in (before, top, after))
+    offset = (after - before) / np.maximum(2 * (2 * middle - before - after), 1e-9)
     place = np.column_stack([x, y]) + offset.clip(-0.5, 0.5)
     return top.reshape(shape), place.reshape(*shape, 2)
