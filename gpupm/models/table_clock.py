@@ -9,10 +9,11 @@ from .haze_trend import OFFSET, principal_axes
 
 HOURS = np.arange(-16, 17)  # as far as UTC+8 is from UTC-8
 NEAR_H = 3  # haze and the monitor can really be an hour or two apart
-# docs/accuracy.md has the trial on real cameras from which these three were set.
+# docs/accuracy.md has the trial on real cameras from which these were set.
 MIN_DAYS = 28
-MIN_SKILL = 0.25  # the share of the error that the pictures must remove, at the better offset
-STANDARD_ERRORS = 3.0
+# The share of the squared error that the pictures remove at the better offset: the least that
+# counts, and one that chance does not reach. By how many standard errors it must win at each.
+SKILLS, STANDARD_ERRORS = (0.25, 0.4), (3.5, 2.0)
 _COMPONENTS, _PENALTIES = 100, (1e-3, 1e-2, 0.1, 1.0)
 _PLAIN_WEIGHT = 8**0.5  # of each input that is no gauge, since there are hundreds of those
 
@@ -40,13 +41,15 @@ def better_offset(training: pd.DataFrame, shifted: np.ndarray) -> int | None:
     loss = np.log(mean) - np.log(blind_mean) / 2
     stated = int(np.flatnonzero(HOURS == 0)[0])
     best = int(np.where(has.mean(axis=0) > 0.5, loss, np.inf).argmin())
-    if abs(HOURS[best]) < NEAR_H or mean[best] > (1 - MIN_SKILL) * blind_mean[best]:
+    skill = 1 - mean[best] / blind_mean[best]
+    if abs(HOURS[best]) < NEAR_H or skill < SKILLS[0]:
         return None
     # Each frame's part in the loss, added up by day: the hours of a day are not independent.
     influence = errors / mean - blind / blind_mean / 2
     days = np.unique(training["day"], return_inverse=True)[1]
     spread = np.linalg.norm(np.bincount(days, influence[:, stated] - influence[:, best])) / len(z)
-    return int(HOURS[best]) if loss[stated] - loss[best] > STANDARD_ERRORS * spread else None
+    margin = np.interp(skill, SKILLS, STANDARD_ERRORS) * spread
+    return int(HOURS[best]) if loss[stated] - loss[best] > margin else None
 
 
 def _standardised(x: np.ndarray) -> np.ndarray:
