@@ -28,9 +28,11 @@ class Sample:
     """Frames' outlines. `window` weighs each pixel: 0 on banners and logos, which do not move."""
 
     def __init__(self, thumbnails: np.ndarray, window: np.ndarray) -> None:
-        self.outlines, self.window = outlines(thumbnails), window
-        self.correlator = correlator(window.shape, np)
-        self.spectra = self.correlator.spectra(self.outlines)
+        self.window, self.correlator = window, correlator(window.shape, np)
+        # A few at a time stay in the processor's cache.
+        pieces = [outlines(piece) for piece in np.array_split(thumbnails, len(thumbnails) // 4 + 1)]
+        self.outlines = np.concatenate(pieces)
+        self.spectra = np.concatenate([self.correlator.spectra(piece) for piece in pieces])
 
     def match(self, landmarks: Sequence[Landmark], rows: np.ndarray | slice = np.s_[:]) -> Matches:
         return Matcher(landmarks)(self.outlines[rows], self.spectra[rows])
