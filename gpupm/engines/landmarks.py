@@ -92,6 +92,12 @@ class Matcher:
         return Matches(best, verdict, height, shift * is_placed(verdict)[:, None])
 
 
+def with_owners(views: Sequence[Sequence[Landmark]]) -> tuple[list[Landmark], np.ndarray]:
+    """Every view's landmarks in one list, and the place of each one's view."""
+    owners = np.array([view for view, own in enumerate(views) for _ in own], int)
+    return [each for own in views for each in own], owners
+
+
 def is_placed(verdict: np.ndarray) -> np.ndarray:
     return (verdict == Verdict.FOUND) | (verdict == Verdict.SURE)
 

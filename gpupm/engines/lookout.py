@@ -11,7 +11,7 @@ from typing import Any, Self
 import numpy as np
 
 from .detail import detail_and_seam
-from .landmarks import Landmark, Matcher, Matches, Verdict, is_placed
+from .landmarks import Landmark, Matcher, Matches, Verdict, is_placed, with_owners
 from .outlines import outlines, reduction, thumbnails
 from .sums import SIGHTING, Regions, Sums
 
@@ -75,13 +75,9 @@ class _Tier:
 
 @lru_cache(maxsize=32)
 def _tier(lookout: Lookout, late: bool, xp: ModuleType) -> _Tier | None:
-    views = {
-        each: view
-        for view, own in enumerate(lookout.landmarks)
-        for each in own
-        if each.late == late
-    }
-    return _Tier(Matcher(list(views), xp), np.array(list(views.values()))) if views else None
+    views = [[each for each in own if each.late == late] for own in lookout.landmarks]
+    landmarks, owners = with_owners(views)
+    return _Tier(Matcher(landmarks, xp), owners) if landmarks else None
 
 
 def _second_opinion(

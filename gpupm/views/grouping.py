@@ -5,7 +5,16 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..engines.landmarks import Landmark, Matcher, Matches, Verdict, amount, is_placed, least_peak
+from ..engines.landmarks import (
+    Landmark,
+    Matcher,
+    Matches,
+    Verdict,
+    amount,
+    is_placed,
+    least_peak,
+    with_owners,
+)
 from ..engines.outlines import correlator, outlines
 from ..frames.sampling import even_rows
 from ..lazy import load
@@ -121,16 +130,16 @@ def _same_view(
 ) -> tuple[int, Landmark] | None:
     """The view that it shows in another season or light, and it moved into line with that view.
     Two means match where single frames would not: what they share has no noise on it."""
-    owners = [view for view, own in enumerate(views) for _ in own]
-    if not owners:
+    landmarks, owners = with_owners(views)
+    if not landmarks:
         return None
-    matcher = Matcher([replace(each, usual=2) for own in views for each in own])  # always in doubt
+    matcher = Matcher([replace(each, usual=2) for each in landmarks])  # always in doubt
     outline = landmark.outline[None]
     found = matcher(outline, matcher.correlator.spectra(outline))
     if not is_placed(found.verdict)[0] or found.height[0] < 1.5 * least_peak(outline.shape):
         return None
     moved = load("scipy.ndimage").shift(landmark.outline, -found.shift[0, ::-1], order=1)
-    return owners[found.landmark[0]], replace(landmark, outline=moved)
+    return int(owners[found.landmark[0]]), replace(landmark, outline=moved)
 
 
 def night_landmarks(nights: Sample, views: Sequence[Sequence[Landmark]]) -> list[list[Landmark]]:
@@ -139,8 +148,8 @@ def night_landmarks(nights: Sample, views: Sequence[Sequence[Landmark]]) -> list
     found: list[list[Landmark]] = [[] for _ in views]
     for _ in range(_ROUNDS):
         every = [(*day, *night) for day, night in zip(views, found, strict=True)]
-        owners = np.array([view for view, own in enumerate(every) for _ in own])
-        matches = nights.match([each for own in every for each in own])
+        landmarks, owners = with_owners(every)
+        matches = nights.match(landmarks)
         for view in range(len(views)):
             rows = np.flatnonzero(is_placed(matches.verdict) & (owners[matches.landmark] == view))
             if len(rows) >= FEWEST:

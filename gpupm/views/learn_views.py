@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from ..compute.workers import Workers
-from ..engines.landmarks import Landmark, is_placed
+from ..engines.landmarks import Landmark, is_placed, with_owners
 from ..engines.outlines import reduction, soft_box, thumbnail_shape
 from ..engines.sums import Box
 from ..errors import InputError
@@ -140,8 +140,8 @@ def _members(
     size: tuple[int, int],
     crop: Box,
 ) -> list[Members]:
-    owners = np.array([view for view, own in enumerate(views) for _ in own])
-    matches = sample.match([each for own in views for each in own])
+    every, owners = with_owners(views)
+    matches = sample.match(every)
     x, y = np.rint(matches.shift * reduction(size)).astype(int).T
     frames, members = frames.assign(shift_x=x, shift_y=y), []
     for view, landmarks in enumerate(views):
@@ -153,8 +153,7 @@ def _members(
 
 
 def _commonest_first(members: list[Members], small: np.ndarray) -> list[Members]:
-    owners = np.array([view for view, each in enumerate(members) for _ in each.landmarks])
-    landmarks = [landmark for each in members for landmark in each.landmarks]
+    landmarks, owners = with_owners([each.landmarks for each in members])
     matches = Sample(small, np.ones(small.shape[1:])).match(landmarks)
     counts = np.bincount(owners[matches.landmark], is_placed(matches.verdict), len(members))
     return [members[index] for index in np.argsort(-counts, kind="stable")]

@@ -21,7 +21,7 @@ _SAME_PICTURE = 0.25  # grey levels between two thumbnails, at most of their pix
 
 @dataclass(frozen=True)
 class Survey:
-    """The frames that can be decoded. Each has its working `size`, its `thumbnail`, the mean `blue`
+    """The frames that can be decoded. Each has its `working_size`, its `thumbnail`, the mean `blue`
     of its top quarter, and perhaps its `edges`: layout.edge_gradients."""
 
     frames: pd.DataFrame
