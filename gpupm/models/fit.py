@@ -56,7 +56,7 @@ class Fit:
         out[:, 0] = estimate = self._estimate(x, excess if known and not self.night else None)
         if not self.interval:
             return out
-        ends, unfamiliar = self.interval.around(estimate, self._place(x))
+        ends, unfamiliar = self.interval.around(estimate, self._place(x), self._sun_up(raw))
         doubts = {"hazier": (estimate > self.highest) | (excess > 0), "unfamiliar": unfamiliar}
         if not known:
             return np.column_stack([estimate, _applied(ends, estimate), _first(doubts)])
@@ -76,7 +76,7 @@ class Fit:
     def with_interval(
         self, raw: np.ndarray, y: np.ndarray, held_out: np.ndarray, folds: np.ndarray
     ) -> Self:
-        interval = Interval.of(self._place(self.scaled(raw)), y, held_out, folds)
+        interval = Interval.of(self._place(self.scaled(raw)), self._sun_up(raw), y, held_out, folds)
         return replace(self, interval=interval, held_out=held_out)
 
     def without_skill(self) -> Self:
@@ -99,6 +99,10 @@ class Fit:
     @cached_property
     def _weather(self) -> list[int]:
         return [place for place, name in enumerate(self.columns) if is_weather(name)]
+
+    def _sun_up(self, raw: np.ndarray) -> np.ndarray:
+        is_known = self.night and "sun_up" in self.columns
+        return raw[:, self.columns.index("sun_up")] if is_known else np.ones(len(raw))
 
     def _place(self, x: np.ndarray) -> np.ndarray:
         """Coordinates along the axes, and then how far off them a frame lies."""

@@ -48,6 +48,7 @@ def fit_from_format_1(old: Arrays, gauges: list[str]) -> Arrays:
     first, and its SVR saw their direction and three times the other inputs."""
     interval = {"levels": np.zeros(1), "ends": old["interval"][None], "widening": np.array(0)}
     interval |= {name: old[name] for name in ("seen", "reach")}
+    interval["after_dusk"] = np.zeros(len(old["seen"]), bool)
     new = old | prefixed("interval", interval) | {"night": np.array(False)}
     if "trend.weights" in old:
         new["columns"] = np.append(gauges, old["columns"].astype(str))
@@ -73,6 +74,7 @@ def _shapes(fit: Fit) -> list[tuple[Any, tuple[int, ...]]]:
     shapes += [(fit.columns, (inputs,)), (fit.shift, (inputs,)), (fit.scale, (inputs,))]
     shapes += [(fit.axes, (inputs, axes)), (interval.seen, (len(interval.seen) or 1, axes + 1))]
     shapes += [(interval.levels, (levels,)), (interval.ends, (levels, 2))]
+    shapes += [(interval.after_dusk, (len(interval.seen),))]
     numbers = [fit.highest, fit.night, interval.reach, interval.widening]
     if trend := fit.trend:
         first, own, white = np.size(trend.white), trend.axes.shape[-1], trend.white_axes.shape[-1]

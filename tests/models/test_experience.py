@@ -8,6 +8,7 @@ from helpers import run, veiled, with_readings
 import gpupm
 from bench.common import sample_files
 from gpupm.engines.decode import decode
+from gpupm.models.conformal import Interval
 from gpupm.models.training_set import drawn
 
 
@@ -35,6 +36,22 @@ def test_each_doubt_has_its_reason_and_a_wider_interval(model, clear):
     widths = rows["pm25_high"] - rows["pm25_low"]
     assert (widths[1:] > 1.5 * widths[0]).all()
     assert rows["pm25_high"][1] >= 3 * model.fits[1][0].highest - 0.001
+
+
+def test_a_picture_like_dusk_does_not_vouch_for_a_time_in_the_dark():
+    dusk, night, sun_up = [0.0, 1.0], [1.0, 0.0], np.repeat([0.0, -0.5], 30)
+    rng = np.random.default_rng(0)
+    seen, y = np.repeat([dusk, night], 30, axis=0) + rng.normal(0, 0.05, (60, 2)), np.ones(60)
+    interval = Interval.of(seen, sun_up, y, y, np.arange(60) % 5)
+    places, suns = np.array([dusk, night, dusk]), np.array([0, -0.5, -0.5])
+    assert list(interval.around(np.ones(3), places, suns)[1]) == [False, False, True]
+
+
+def test_a_daylit_picture_dated_at_midnight_is_not_ok(model, outcome, clear):
+    midnight = outcome.estimates.query("status == 'ok' and light == 'night'")["time"].iloc[0]
+    midnight = midnight.floor("D") + pd.Timedelta(hours=16)
+    row = model.predict(clear[0], times=[midnight]).iloc[0]
+    assert (row["light"], row["status"] == "ok") == ("night", False)
 
 
 def test_the_haze_index_is_the_optical_depth_that_was_added(model, clear):
