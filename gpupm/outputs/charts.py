@@ -18,7 +18,7 @@ def new_axes(simulated: bool) -> Axes:
     # Fixed margins: a layout engine would draw everything twice.
     figure = FigureCanvasSVG(Figure((4.8, 3.3))).figure
     if simulated:
-        figure.text(0.99, 0.015, "simulated", ha="right", color=SLATE, fontsize=8)
+        figure.text(0.01, 0.015, "simulated", color=SLATE, fontsize=8)
     axes = figure.add_axes((0.15, 0.15, 0.81, 0.81))
     axes.locator_params(nbins=6)
     return axes
