@@ -68,6 +68,9 @@ class Stream(nullcontext):
     def __init__(self, non_blocking):
         super().__init__()
 
+    def synchronize(self):
+        pass
+
 
 class Cupy:
     """`room` is how many frames' outputs fit in its memory."""

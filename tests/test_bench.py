@@ -1,13 +1,16 @@
 """The benchmarks still run, on tiny inputs, and measure what they say. No time is asserted."""
 
 from dataclasses import replace
+from functools import partial
 
+import emulator
 import pandas as pd
 import pytest
 from helpers import run
 
 from bench import accuracy, clock, features, gpu, interfaces, plain, scale, search
 from bench.common import sample_camera, write_job
+from gpupm.compute.backend import Backend
 from gpupm.readings.gather import gather
 from gpupm.sample.sample_archive import Simulation
 
@@ -86,3 +89,21 @@ def test_without_a_gpu_every_row_is_listed_as_skipped():
     if gpu.choose("auto").gpu:
         pytest.skip("there is a GPU")
     assert gpu.main()["result"].str.startswith("skipped").sum() == len(gpu.PARTS)
+
+
+def test_the_gpu_rows_run_on_the_emulator(emulated, tmp_path, monkeypatch):
+    files, engine = features.load_files(None, (320, 180)), emulator.engine(emulated)
+    monkeypatch.setattr(gpu, "load_files", lambda *_: files)
+    monkeypatch.setattr(gpu, "Backend", lambda *_: Backend())
+    monkeypatch.setattr(gpu, "decodes", lambda kinds: kinds == gpu.ON_THE_GPU)
+    monkeypatch.setattr(gpu, "new_decoder", lambda *_: emulator.DeviceDecoder())
+    monkeypatch.setattr(gpu.gpu_engine, "this_threads_engine", lambda: engine)
+    monkeypatch.setattr(gpu.gpu_engine, "MAX_BATCH", 2)
+    bench = gpu.Bench(None, tmp_path)
+    once = partial(bench.rate, threads=1, batches=1)
+    monkeypatch.setattr(bench, "rate", lambda work, *_: once(work))
+    shifts, differences = dict(gpu.agreement(bench)).values()
+    assert (shifts, differences < 1) == (0, True)
+    rates = {**dict(gpu.decoders(bench)), **dict(gpu.engine(bench)), **dict(gpu.cucim(bench))}
+    assert rates.pop("decoding alone, hardware decoder only, frames/s").startswith("skipped")
+    assert len(rates) == 7 and min(rates.values()) > 0
