@@ -14,6 +14,7 @@ from gpupm.outputs.outcome import Outcome
 from gpupm.sample.sample_archive import Simulation
 
 STORED = ROOT / "tests/stored/format-1"
+SECOND = ROOT / "tests/stored/format-2"
 
 
 @pytest.mark.parametrize("recipe", ["tiles", "liu2016", "psp"])
@@ -25,11 +26,11 @@ def test_a_model_gives_its_estimates(recipe):
 
 
 def test_a_model_with_two_views_gives_its_rows():
-    stored = ROOT / "tests/stored/format-2"
-    expected = pd.read_csv(stored / "predicted.csv", dtype={"view": "Int64"})
-    found = gpupm.load_model(stored / "model.npz").predict(stored / "frames")
+    expected = pd.read_csv(SECOND / "predicted.csv", dtype={"view": "Int64"})
+    found = gpupm.load_model(SECOND / "model.npz").predict(SECOND / "frames")
     columns = ["status", "pm25_estimate", "pm25_low", "pm25_high", "view", "shift_x", "shift_y"]
     assert set(expected["view"]) == {1, 2}
+    assert set(expected.query("status == 'ok'")["light"]) == {"day", "night"}
     pd.testing.assert_frame_equal(found[columns], expected[columns], atol=0.01)
 
 
@@ -43,6 +44,21 @@ def test_a_log_is_added_to(tmp_path):
         pd.read_csv(path).drop(columns="file") for path in (log, STORED / "tiles.csv")
     )
     pd.testing.assert_frame_equal(found[expected.columns], expected, atol=0.01)
+
+
+def test_a_watched_folder_is_gone_on_with(tmp_path):
+    live = shutil.copytree(SECOND / "live", tmp_path / "live")
+    done = cli("watch", SECOND / "model.npz", SECOND / "frames", "--output", live, "--once")
+    assert (done.returncode, "0 new rows" in done.stderr) == (3, True)  # its frames are old
+    for name in ("estimates.csv", "hourly.csv", "daily.csv"):
+        stored = pd.read_csv(SECOND / "live" / name)
+        pd.testing.assert_frame_equal(pd.read_csv(live / name)[stored.columns], stored, atol=0.01)
+
+
+def test_results_of_format_2_keep_their_columns_and_keys(outcome):
+    stored = Outcome("simulated", SECOND)
+    assert set(stored.estimates) <= set(outcome.estimates)
+    assert set(stored_metrics(SECOND)) <= set(outcome.metrics)
 
 
 def test_a_job_runs_and_its_results_keep_their_columns_and_keys(tmp_path):
