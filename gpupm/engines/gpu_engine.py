@@ -118,10 +118,8 @@ class Engine:
         if lookout.aligns and len(readable):
             sightings = lookout.sight(stack, self.cp)
         for view in set(sightings["view"].tolist()):
-            own, launch = (
-                np.flatnonzero(sightings["view"] == view),
-                self.launcher(lookout.regions[view]),
-            )
+            own = np.flatnonzero(sightings["view"] == view)
+            launch = self.launcher(lookout.regions[view])
             out[readable[own]] = launch(stack, own, sightings[own], totals)
 
     def decode(self, batch: list[Frame], size: tuple[int, int]) -> tuple[Any, np.ndarray]:

@@ -34,9 +34,7 @@ def _the_hour(recent: np.ndarray) -> np.ndarray:
 class Scale:
     title: str
     categories: tuple[str, ...]
-    tops: tuple[
-        float, ...
-    ]  # µg/m³: each category's highest concentration. The last's line goes on.
+    tops: tuple[float, ...]  # µg/m³: each category's highest. The last's line goes on.
     indices: tuple[int, ...]  # at those. A category begins one step above the top of the last.
     step: float  # to which a concentration is cut or rounded
     truncates: bool

@@ -15,14 +15,13 @@ from ..errors import InputError
 from ..features.tile_gauges import tile_names
 from ..job.sections import validate
 from ..job.settings import Camera, computing
-from ..models.stored_fit import fit_from_arrays, fit_from_format_1, fit_to_arrays
+from ..models.stored_fit import Arrays, fit_from_arrays, fit_from_format_1, fit_to_arrays
 from ..readings.known_tables import KnownTables
 from ..views.view import View, views_from_arrays, views_to_arrays
 from .monitor import About, Monitor
 
 FORMAT_VERSION = 2
 T = TypeVar("T")
-Arrays = dict[str, np.ndarray]
 
 
 def load_model(

@@ -2,10 +2,9 @@
 
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from ..models.scores import fitted_line, r_squared, rounded
+from ..models.scores import fitted_line, r_squared, rmse, rounded
 
 FEWEST_DAYS = 3
 # For 24-hour means, from EPA/600/R-20/280. The last may be met by either of its two.
@@ -29,7 +28,7 @@ def period_scores(periods: pd.DataFrame) -> dict[str, Any]:
     held = rows["pm25_measured"].between(rows["pm25_low"], rows["pm25_high"])
     scores = {
         "n": len(y),
-        "rmse": np.sqrt(np.mean((estimate - y) ** 2)),
+        "rmse": rmse(y, estimate),
         "r2": r_squared(y, estimate),
         "coverage_ok": held[rows["status"] == "ok"].mean(),
     }
@@ -42,15 +41,15 @@ def epa_targets(daily: pd.DataFrame) -> dict[str, Any]:
         return {"n": len(rows)}
     y, estimate = rows["pm25_measured"].to_numpy(), rows["pm25_estimate"].to_numpy()
     slope, intercept, r2 = fitted_line(y, estimate)
-    rmse = np.sqrt(np.mean((estimate - y) ** 2))
-    nrmse = rmse / max(y.mean(), 1e-9)
+    error = rmse(y, estimate)
+    nrmse = error / max(y.mean(), 1e-9)
     passed = {
         "r2": r2 >= 0.7,
         "slope": 0.65 <= slope <= 1.35,
         "intercept": -5 <= intercept <= 5,
-        "rmse": rmse <= 7 or nrmse <= 0.3,
+        "rmse": error <= 7 or nrmse <= 0.3,
     }
-    scores = {"r2": r2, "slope": slope, "intercept": intercept, "rmse": rmse, "nrmse": nrmse}
+    scores = {"r2": r2, "slope": slope, "intercept": intercept, "rmse": error, "nrmse": nrmse}
     counts = {"n": len(y), "complete": int(rows["complete"].sum())}
     return (
         counts

@@ -20,6 +20,7 @@ from ..compute.whole_files import exclusive, replacing
 from ..errors import InputError
 from ..estimates.estimate_rows import FIRST_COLUMNS, LATER_COLUMNS
 from ..estimates.monitor import Monitor
+from ..estimates.periods import ESTIMATES
 from ..frames.statuses import to_decode
 from ..outputs.csv_files import as_text, as_written, write_text_table
 from ..parsing.clocks import utc_times
@@ -28,7 +29,7 @@ from ..readings.join import join_readings
 from ..readings.station_table import Readings
 from .memos import Memos, made_from
 
-_NUMBERS = ("pm25_estimate", "pm25_low", "pm25_high", "pm25_measured")
+_NUMBERS = (*ESTIMATES, "pm25_measured")
 
 
 @dataclass
@@ -57,10 +58,8 @@ class EstimateLog:
         readings, and save. It gives the new estimates. With `in_order`, the log is kept by time."""
         keys = _keys(as_written(frames[["time", "file"]]))
         frames, keys = frames[~keys.duplicated()], keys[~keys.duplicated()]
-        logged, sources = (
-            _keys(self.text),
-            made_from(frames, named_weather(frames["time"], weather)),
-        )
+        logged = _keys(self.text)
+        sources = made_from(frames, named_weather(frames["time"], weather))
         places = pd.Series(np.arange(len(logged)), logged)[~logged.duplicated()]
         rows = places.reindex(keys, fill_value=-1).to_numpy()
         due = (rows < 0) | self._outdated(monitor, rows, keys, sources, weather)

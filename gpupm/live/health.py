@@ -5,6 +5,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from ..estimates.periods import ESTIMATES
+
 WEEK = pd.Timedelta(days=7)
 _SOONEST, _LATEST = pd.Timedelta(minutes=30), pd.Timedelta(hours=3)
 _FROZEN, _LOST = 3, 6  # frames in a row
@@ -67,7 +69,7 @@ def disagreement(rows: pd.DataFrame) -> str:
     if own.empty or own["time"].iloc[-1] < rows["time"].iloc[-1] - WEEK:
         return ""
     week = own[own["time"] > own["time"].iloc[-1] - WEEK]
-    columns = ["pm25_measured", "pm25_estimate", "pm25_low", "pm25_high"]
+    columns = ["pm25_measured", *ESTIMATES]
     hours = week[columns].groupby(week["time"].dt.floor("h")).mean()
     if len(hours) < _FEWEST_HOURS:
         return ""

@@ -27,9 +27,7 @@ class Experience:
     has_skill: bool
     days: np.ndarray  # for each day of the year, whether it is within SEASON_DAYS
     weather: np.ndarray  # the least and the greatest that is believed, for each weather input
-    haziest: (
-        np.ndarray
-    )  # the haze index that few frames passed: at each of HUMIDITIES, then with none
+    haziest: np.ndarray  # the haze index that few passed: at each of HUMIDITIES, then with none
     usual: np.ndarray  # the ends of the middle 90 % of the readings
 
     @classmethod

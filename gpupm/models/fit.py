@@ -10,7 +10,7 @@ import pandas as pd
 
 from ..compute.digests import digest
 from ..feature_names import is_weather, versioned
-from ..frames.statuses import at_night
+from ..frames.statuses import REASONS, at_night
 from .conformal import Interval
 from .experience import CONTEXT, Columns, Experience
 from .haze_trend import BOUND, OFFSET, Trend, concentration, kept_rising, with_growth
@@ -18,7 +18,7 @@ from .svr import Svr
 from .svr_search import Search
 
 QUANTITIES = ("estimate", "low", "high", "doubt")  # what Fit.judge gives
-DOUBTS = ("", "no_skill", "hazier", "season", "weather", "unfamiliar")  # by their numbers
+DOUBTS = ("", *REASONS["extrapolated"])  # by their numbers
 
 
 @dataclass(frozen=True)
@@ -42,9 +42,6 @@ class Fit:
 
     def scaled(self, raw: np.ndarray) -> np.ndarray:
         return ((with_growth(raw, self.columns) if self.trend else raw) - self.shift) * self.scale
-
-    def predict(self, raw: np.ndarray) -> np.ndarray:
-        return self._estimate(self.scaled(raw))
 
     def judge(self, raw: np.ndarray, frames: Columns | None = None) -> np.ndarray:
         """A column for each of QUANTITIES. With no interval, all but the first are NaN. A fit that

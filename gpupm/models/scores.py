@@ -12,6 +12,10 @@ PAIRED = ["pm25", "day", "block", "reading_start", "reading_end"]
 Scores = dict[str, float | int | None]
 
 
+def rmse(measured: np.ndarray, estimate: np.ndarray) -> float:
+    return float(np.sqrt(np.mean((estimate - measured) ** 2)))
+
+
 def r_squared(measured: np.ndarray, estimate: np.ndarray) -> float:
     """1 - RSS / TSS; NaN if the readings do not vary."""
     total = float(((measured - measured.mean()) ** 2).sum())
@@ -54,7 +58,7 @@ def score(table: pd.DataFrame, threshold: float) -> Scores:
     r2_low, r2_high = _r2_interval(y, error, table["block"].to_numpy())
     scores = {
         "n": len(y),
-        "rmse": np.sqrt(np.mean(error**2)),
+        "rmse": rmse(y, estimate),
         "mae": np.mean(np.abs(error)),
         "r2": r_squared(y, estimate),
         "r2_low": r2_low,

@@ -27,7 +27,7 @@ def write_outputs(folder: Path, products: Products, workers: Workers) -> None:
         sections = report_sections(metrics, diagnosis, scene)
         figured = drawn(sections, stage, metrics["simulated"], workers)
         write_report(stage / "report.html", metrics, figured, diagnosis.span)
-    remove_others(folder, sections, "")
+    remove_others(folder, sections, study=False)
     if not products.monitor and (folder / "model.npz").exists():
         (folder / "model.npz").replace(folder / "model.previous.npz")
         log.warning(

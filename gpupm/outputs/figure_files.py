@@ -66,11 +66,11 @@ def as_svg(simulated: bool, chart: Chart) -> bytes:
     return stream.getvalue()
 
 
-def remove_others(folder: Path, sections: Iterable[Section], prefix: str) -> None:
+def remove_others(folder: Path, sections: Iterable[Section], study: bool) -> None:
     """The figures of this page that an earlier run drew and this one did not."""
     names = {each.name for s in sections for each in s.figures if isinstance(each, Chart)}
-    for path in (folder / "figures").glob(f"{prefix}*.svg"):
-        is_of_this_page = path.stem.startswith("study_") == (prefix == "study_")
+    for path in (folder / "figures").glob("*.svg"):
+        is_of_this_page = path.stem.startswith("study_") == study
         if is_of_this_page and path.stem not in names and _is_ours(path):
             path.unlink()
             path.with_suffix(".csv").unlink(missing_ok=True)

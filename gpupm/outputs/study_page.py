@@ -74,7 +74,7 @@ def write_study(
             write_csv(table, stage / "study" / f"{stem}.csv")
         figured = drawn(sections, stage, simulated, workers)
         write_page(stage / "study.html", name, "The experiments of both papers", simulated, figured)
-    remove_others(folder, sections, "study_")
+    remove_others(folder, sections, study=True)
     for stem in {stem for _, stems in SECTIONS.values() for stem in stems} - tables.keys():
         (folder / "study" / f"{stem}.csv").unlink(missing_ok=True)  # an earlier study's
 

@@ -3,11 +3,10 @@
 from collections import Counter
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from ..compute.workers import Workers
-from ..models.scores import r_squared
+from ..models.scores import r_squared, rmse
 from ..models.splits import BLOCKED
 from .leave_one_out import leave_one_out
 from .plans import Plan, Rows
@@ -71,7 +70,7 @@ def scores(y: pd.Series, estimate: pd.Series, prefix: str = "") -> dict[str, flo
     measured, estimated = (values[estimate.notna()].to_numpy() for values in (y, estimate))
     return {
         "n": len(measured),
-        f"{prefix}RMSE": float(np.sqrt(np.mean((estimated - measured) ** 2))),
+        f"{prefix}RMSE": rmse(measured, estimated),
         f"{prefix}R²": r_squared(measured, estimated),
     }
 
